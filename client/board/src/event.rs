@@ -1,0 +1,156 @@
+//! The JSON inside a record's two encrypted parts.
+//!
+//! The skeleton is permanent, and alone decides what an event does. The content holds all that
+//! anyone typed, and can be purged.
+
+use std::str::FromStr;
+
+use hush_proto::{MemberId, Seq, byte_string};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::{Handle, Invalid, Label, PostType};
+
+byte_string!(
+    /// Names one operation of one member, so that sending it twice does it once.
+    OpId, 16
+);
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Skeleton {
+    pub op: OpId,
+    #[serde(flatten)]
+    pub kind: Kind,
+}
+
+/// What an event does. Each variant names the type of its content's `body`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum Kind {
+    /// A [`Post`](crate::Post).
+    Post {
+        #[serde(rename = "type")]
+        post_type: PostType,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        reply: Option<Ref>,
+    },
+    /// A [`Seal`](crate::Seal).
+    Seal { recipient: MemberId },
+    /// The [`Post`](crate::Post) that replaces an entry's.
+    Edit { target: Seq },
+    /// Nothing.
+    Retract { target: Seq },
+    /// A [`Reaction`].
+    React { target: Seq },
+    /// Nothing. The target is the `React` event.
+    Unreact { target: Seq },
+    /// A [`Naming`].
+    Board,
+    /// An [`Invited`]. It counts only in an `Invite` record.
+    Invite,
+    /// A [`Note`](crate::home::Note). It counts only on a home board.
+    Home,
+    /// From a later version.
+    #[serde(other)]
+    Unknown,
+}
+
+/// Points at an entry.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Ref {
+    Seq(Seq),
+    /// One of the author's own, which had no number yet when this was written.
+    Op(OpId),
+}
+
+/// What the author's device calls itself. The signature says who the author is; this is a label.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Byline {
+    pub device: Option<Label>,
+    pub session: Option<Handle>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Content<B> {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    device: Option<Label>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    session: Option<Handle>,
+    body: B,
+}
+
+/// An event's two parts, ready to be encrypted.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Encoded {
+    pub skeleton: String,
+    pub content: String,
+}
+
+/// Reads and writes events.
+pub struct Event;
+
+impl Event {
+    pub fn encode(op: OpId, kind: Kind, by: &Byline, body: &impl Serialize) -> Encoded {
+        let content = Content { device: by.device.clone(), session: by.session.clone(), body };
+        let json = "events hold only strings, numbers and lists";
+        Encoded {
+            skeleton: serde_json::to_string(&Skeleton { op, kind }).expect(json),
+            content: serde_json::to_string(&content).expect(json),
+        }
+    }
+
+    pub fn skeleton(json: &[u8]) -> Option<Skeleton> {
+        serde_json::from_slice(json.trim_ascii_end()).ok()
+    }
+
+    pub fn content<B: DeserializeOwned>(json: &[u8]) -> Option<(Byline, B)> {
+        let Content { device, session, body } = serde_json::from_slice(json.trim_ascii_end()).ok()?;
+        Some((Byline { device, session }, body))
+    }
+}
+
+/// The board's name, and the handle of the member who created it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Naming {
+    pub name: Label,
+    pub handle: Handle,
+}
+
+/// The handle of whoever uses an invite.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Invited {
+    pub handle: Handle,
+}
+
+/// One emoji, in its fully qualified spelling.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Reaction(String);
+
+impl Reaction {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl FromStr for Reaction {
+    type Err = Invalid;
+
+    fn from_str(text: &str) -> Result<Self, Invalid> {
+        let text = text.trim();
+        let emoji = emojis::get(text).or_else(|| emojis::get_by_shortcode(&text.trim_matches(':').to_lowercase()));
+        emoji.map(|emoji| Self(emoji.as_str().into())).ok_or(Invalid::Emoji)
+    }
+}
+
+impl TryFrom<String> for Reaction {
+    type Error = Invalid;
+
+    /// Takes any one grapheme, since a later version may know emoji that this one does not.
+    fn try_from(text: String) -> Result<Self, Invalid> {
+        let single =
+            text.len() <= 64 && unicode_segmentation::UnicodeSegmentation::graphemes(&*text, true).count() == 1;
+        if single { Ok(Self(text)) } else { Err(Invalid::Emoji) }
+    }
+}

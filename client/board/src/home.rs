@@ -1,0 +1,33 @@
+//! What a member's devices tell each other on the home board.
+
+use hush_proto::{BoardId, DeviceId, Position, Seq};
+use serde::{Deserialize, Serialize};
+
+use crate::{Bytes, Handle, Label};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Note {
+    /// The member's handle on the boards that they create.
+    Profile {
+        name: Handle,
+    },
+    Device {
+        id: DeviceId,
+        name: Label,
+    },
+    /// A board that the member is about to create or join. No device accepts its log without `pin`.
+    Listed {
+        board: BoardId,
+        pin: Position,
+    },
+    /// A listed board that the member could not join after all.
+    Abandoned {
+        board: BoardId,
+    },
+    /// Keys of seals to the member, for devices that they were not wrapped to.
+    SealKeys {
+        board: BoardId,
+        keys: Vec<(Seq, Bytes)>,
+    },
+}

@@ -1,0 +1,146 @@
+//! What a member writes for the whole board.
+
+use std::str::FromStr;
+
+use hush_proto::MemberId;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use crate::{Handle, Invalid};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Post {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+    pub text: String,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub to: Vec<Addressee>,
+    /// Those whom the text names, as its author's device understood it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub mentions: Vec<Addressee>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub data: Option<Data>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub origin: Option<Origin>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum PostType {
+    #[default]
+    Note,
+    Question,
+    Claim,
+    Decision,
+    Task,
+    Artifact,
+    Handoff,
+}
+
+impl PostType {
+    pub const ALL: [Self; 7] =
+        [Self::Note, Self::Question, Self::Claim, Self::Decision, Self::Task, Self::Artifact, Self::Handoff];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Note => "note",
+            Self::Question => "question",
+            Self::Claim => "claim",
+            Self::Decision => "decision",
+            Self::Task => "task",
+            Self::Artifact => "artifact",
+            Self::Handoff => "handoff",
+        }
+    }
+}
+
+impl FromStr for PostType {
+    type Err = Invalid;
+
+    fn from_str(text: &str) -> Result<Self, Invalid> {
+        Self::ALL.into_iter().find(|kind| kind.name().eq_ignore_ascii_case(text.trim())).ok_or(Invalid::PostType)
+    }
+}
+
+/// A member, or one of their sessions.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Addressee {
+    pub member: MemberId,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub session: Option<Handle>,
+}
+
+/// Where the importer says that an entry came from. Nothing vouches for it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Origin {
+    pub author: Option<String>,
+    pub time: Option<String>,
+}
+
+/// A JSON object that travels with a post. Its keys keep their order and its numbers their digits.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(try_from = "Box<RawValue>")]
+pub struct Data(Box<RawValue>);
+
+impl Data {
+    pub const MAX_BYTES: usize = 16 * 1024;
+    const MAX_DEPTH: usize = 64;
+
+    pub fn as_str(&self) -> &str {
+        self.0.get()
+    }
+}
+
+impl FromStr for Data {
+    type Err = Invalid;
+
+    fn from_str(json: &str) -> Result<Self, Invalid> {
+        fn depth(value: &Value) -> usize {
+            match value {
+                Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
+                Value::Object(fields) => 1 + fields.values().map(depth).max().unwrap_or(0),
+                _ => 0,
+            }
+        }
+        let invalid = |error: serde_json::Error| Invalid::Data(error.to_string());
+        if json.len() > Self::MAX_BYTES {
+            return Err(Invalid::Data(format!(
+                "this one has {} bytes, and the limit is {}",
+                json.len(),
+                Self::MAX_BYTES
+            )));
+        }
+        // A full parse, so that one member's data cannot choke the parser of everyone's scripts.
+        let value: Value = serde_json::from_str(json).map_err(invalid)?;
+        if !value.is_object() || depth(&value) > Self::MAX_DEPTH {
+            return Err(Invalid::Data(format!("it goes in braces, nested at most {} deep", Self::MAX_DEPTH)));
+        }
+        // Valid JSON has these only between tokens. Without them it fits on one line of an export.
+        RawValue::from_string(json.replace(['\n', '\r', '\t'], "")).map(Self).map_err(invalid)
+    }
+}
+
+impl TryFrom<Box<RawValue>> for Data {
+    type Error = Invalid;
+
+    fn try_from(raw: Box<RawValue>) -> Result<Self, Invalid> {
+        raw.get().parse()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn data_keeps_its_digits_and_order_on_one_line() {
+        let data: Data = "{\"z\":123456789012345678901234567890,\r\n\"a\":1.10}".parse().unwrap();
+        assert_eq!(data.as_str(), r#"{"z":123456789012345678901234567890,"a":1.10}"#);
+        let deep = format!("{{\"a\":{}{}}}", "[".repeat(70), "]".repeat(70));
+        for bad in ["[1]", "{", r#"{"a":"\ud800"}"#, &deep] {
+            assert!(bad.parse::<Data>().is_err(), "{bad}");
+        }
+    }
+}

@@ -1,0 +1,33 @@
+//! The protocol's limits. docs/protocol.md lists them.
+
+const KIB: usize = 1024;
+const MIB: usize = 1024 * KIB;
+
+/// The encrypted content of one record, with its padding and tag.
+pub const CONTENT_BYTES: usize = 128 * KIB + 16;
+pub const SKELETON_BYTES: usize = 4 * KIB;
+/// One header. Only a long list of statements comes near it.
+pub const HEADER_BYTES: usize = 2 * MIB;
+pub const FILES_PER_RECORD: usize = 16;
+
+/// One WebSocket message, in either direction.
+pub const FRAME_BYTES: usize = 16 * MIB;
+/// The relay stops adding records to a reply once it holds this much.
+pub const PAGE_BYTES: usize = 2 * MIB;
+pub const RECORDS_PER_APPEND: usize = 4096;
+pub const BOARDS_PER_FETCH: usize = 4096;
+
+/// Live person devices of one member. A seal is wrapped to each.
+pub const PERSON_DEVICES: usize = 32;
+/// Devices of one member on one board, those that are gone included.
+pub const DEVICES_PER_MEMBER: usize = 1024;
+pub const LIVE_DEVICES_PER_BOARD: usize = 4096;
+pub const OPEN_INVITES: usize = 4096;
+/// Epochs that one `NeedKey` asks for.
+pub const NEEDED_EPOCHS: usize = 1024;
+/// Events that one `Purge` names.
+pub const PURGED_EVENTS: usize = 1024;
+
+pub const LOGIN_REQUEST_BYTES: usize = 4 * KIB;
+pub const LOGIN_ANSWER_BYTES: usize = 2 * MIB;
+pub const LOGINS_PER_MEMBER: usize = 64;

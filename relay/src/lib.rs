@@ -1,0 +1,32 @@
+//! The relay: it admits, orders, stores and hands out records that it cannot read.
+//!
+//! It does not depend on the crate that holds keys. It trusts no connection beyond the key that the
+//! connection has proved, and judges each record with the same function as the clients.
+
+mod boards;
+mod committer;
+mod connection;
+mod control;
+mod error;
+mod folder;
+mod inspect;
+mod logins;
+mod server;
+mod session;
+mod store;
+
+pub use error::Error;
+pub use folder::DataFolder;
+pub use inspect::{BoardReport, DeviceReport, InviteReport, LoginReport, MemberReport, RecordReport, Report, inspect};
+pub use server::{Config, Relay, RunningRelay};
+pub use store::Store;
+
+fn now() -> hush_proto::Time {
+    std::time::SystemTime::now().into()
+}
+
+fn random<const N: usize>() -> [u8; N] {
+    let mut bytes = [0; N];
+    getrandom::fill(&mut bytes).expect("the operating system gives random bytes");
+    bytes
+}

@@ -1,0 +1,166 @@
+//! Starting, running and stopping a relay.
+
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use hush_proto::link::RelayUrl;
+use tokio::net::{TcpListener, TcpSocket};
+use tokio::runtime::Runtime;
+use tokio::signal::unix::{Signal, SignalKind, signal};
+use tokio::sync::{oneshot, watch};
+use tokio::task::JoinSet;
+
+use crate::boards::Boards;
+use crate::committer::{Committer, Work};
+use crate::control::Control;
+use crate::{DataFolder, Error, Store, connection};
+
+const BACKLOG: u32 = 4096;
+/// How long replies that are under way may take once the relay is stopping.
+const DRAIN: Duration = Duration::from_secs(5);
+const HOUSEKEEPING: Duration = Duration::from_secs(10 * 60);
+/// The pause after a failed `accept`, which mostly means that file descriptors have run out.
+const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
+
+pub struct Config {
+    pub data: PathBuf,
+    pub listen: SocketAddr,
+    /// The URL that members reach the relay at, if it is not `ws://` and the listening address.
+    pub url: Option<RelayUrl>,
+}
+
+/// What every connection shares.
+pub(crate) struct Shared {
+    pub folder: DataFolder,
+    pub boards: Arc<Boards>,
+    pub committer: Committer,
+    /// Signals that some login request has been answered.
+    pub answered: watch::Sender<()>,
+    pub stopping: watch::Sender<bool>,
+}
+
+/// A relay that has its store and its port. Connections wait until it is run.
+pub struct Relay {
+    runtime: Runtime,
+    listener: TcpListener,
+    control: Control,
+    folder: DataFolder,
+    store: Store,
+    url: RelayUrl,
+}
+
+impl Relay {
+    pub fn bind(config: Config) -> Result<Self, Error> {
+        let runtime = Runtime::new()?;
+        let _context = runtime.enter();
+        let folder = DataFolder::create(&config.data)?;
+        let store = Store::open(&folder)?;
+        let listener = listen(config.listen).map_err(|error| Error::Listen(config.listen, error))?;
+
+        let address = listener.local_addr()?;
+        let host =
+            if address.ip().is_unspecified() { format!("localhost:{}", address.port()) } else { address.to_string() };
+        let url = config.url.map_or_else(|| format!("ws://{host}").parse(), Ok);
+        let url = url.map_err(|error| Error::Listen(address, std::io::Error::other(error)))?;
+        folder.announce(&url)?;
+        let control = Control::bind(&folder)?;
+        Ok(Self { runtime, listener, control, folder, store, url })
+    }
+
+    pub fn url(&self) -> &RelayUrl {
+        &self.url
+    }
+
+    pub fn folder(&self) -> &DataFolder {
+        &self.folder
+    }
+
+    /// Runs until SIGINT or SIGTERM. `ready` is called once either would stop it cleanly.
+    pub fn run_until_signal(self, ready: impl FnOnce(&Self)) -> Result<(), Error> {
+        let listen = |kind| -> std::io::Result<Signal> {
+            let _context = self.runtime.enter();
+            signal(kind)
+        };
+        let (mut interrupt, mut terminate) = (listen(SignalKind::interrupt())?, listen(SignalKind::terminate())?);
+        ready(&self);
+        self.run(async move {
+            tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
+        })
+    }
+
+    /// Runs on other threads until the handle is stopped or dropped.
+    pub fn spawn(self) -> RunningRelay {
+        let (stop, stopped) = oneshot::channel::<()>();
+        RunningRelay { stop, thread: std::thread::spawn(|| self.run(async { drop(stopped.await) })) }
+    }
+
+    fn run(self, stop: impl Future<Output = ()>) -> Result<(), Error> {
+        let Self { runtime, listener, control, folder, store, .. } = self;
+        let boards = Arc::new(Boards::new(store));
+        let (committer, commit) = Committer::new(boards.clone());
+        let shared =
+            Shared { folder, boards, committer, answered: watch::Sender::new(()), stopping: watch::Sender::new(false) };
+
+        let (alive, ended) = oneshot::channel::<()>();
+        let committing = std::thread::Builder::new().name("committer".into()).spawn(move || {
+            let _alive = alive;
+            commit()
+        })?;
+        let stop = async {
+            tokio::select! { () = stop => {}, _ = ended => {} }
+        };
+        runtime.block_on(accept(Arc::new(shared), listener, control, stop));
+        drop(runtime);
+        committing.join().unwrap_or(Err(Error::Damaged))
+    }
+}
+
+pub struct RunningRelay {
+    stop: oneshot::Sender<()>,
+    thread: std::thread::JoinHandle<Result<(), Error>>,
+}
+
+impl RunningRelay {
+    pub fn stop(self) -> Result<(), Error> {
+        drop(self.stop);
+        self.thread.join().unwrap_or(Err(Error::Damaged))
+    }
+}
+
+fn listen(address: SocketAddr) -> std::io::Result<TcpListener> {
+    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+    socket.set_reuseaddr(true)?;
+    socket.bind(address)?;
+    socket.listen(BACKLOG)
+}
+
+async fn accept(relay: Arc<Shared>, listener: TcpListener, control: Control, stop: impl Future<Output = ()>) {
+    tokio::spawn(control.serve(relay.boards.clone()));
+    tokio::spawn(keep_house(relay.committer.clone()));
+    let mut connections = JoinSet::new();
+    let mut stop = std::pin::pin!(stop);
+    loop {
+        tokio::select! {
+            () = &mut stop => break,
+            Some(_) = connections.join_next() => {}
+            accepted = listener.accept() => match accepted {
+                Ok((stream, _)) => drop(connections.spawn(connection::serve(relay.clone(), stream))),
+                Err(error) => {
+                    tracing::warn!(%error, "could not accept a connection");
+                    tokio::time::sleep(ACCEPT_PAUSE).await;
+                }
+            },
+        }
+    }
+    drop(listener);
+    relay.stopping.send_replace(true);
+    let _ = tokio::time::timeout(DRAIN, async { while connections.join_next().await.is_some() {} }).await;
+}
+
+async fn keep_house(committer: Committer) {
+    while committer.submit(Work::ForgetOldLogins).await.is_ok() {
+        tokio::time::sleep(HOUSEKEEPING).await;
+    }
+}

@@ -1,0 +1,238 @@
+//! What one authenticated connection may do, and the answers to its requests.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::future::select_all;
+use hush_proto::wire::{Authenticate, Challenge, Cursor, LONGEST_HOLD, Page, Pass, Refusal, Request, Response, Slot};
+use hush_proto::{
+    Action, BoardId, DeviceId, Log, MemberId, Parsed, Position, Record, Seq, Stamped, VerifyKey, Violation, limits,
+};
+use subtle::ConstantTimeEq;
+use tokio::sync::watch;
+use tokio::task::block_in_place;
+use tokio::time::timeout;
+
+use crate::Error;
+use crate::committer::Work;
+use crate::error::Failure;
+use crate::logins::{Login, LoginChange};
+use crate::server::Shared;
+use crate::store::Key;
+
+const INVITES_PER_CONNECTION: usize = 64;
+/// Work on more records than this is moved off the threads that serve other connections.
+const QUICK_RECORDS: u64 = 64;
+
+pub(crate) struct Session {
+    relay: Arc<Shared>,
+    challenge: Challenge,
+    device: DeviceId,
+    key: VerifyKey,
+    knows_signup_token: bool,
+    /// The invites whose keys this connection has proved.
+    invites: Vec<(BoardId, VerifyKey)>,
+}
+
+impl Session {
+    pub fn authenticate(relay: Arc<Shared>, challenge: Challenge, claim: &Authenticate) -> Option<Self> {
+        claim.key.verify(&challenge.device_digest(claim.device), &claim.signature).ok()?;
+        Some(Self {
+            relay,
+            challenge,
+            device: claim.device,
+            key: claim.key,
+            knows_signup_token: false,
+            invites: Vec::new(),
+        })
+    }
+
+    pub async fn answer(&mut self, request: Request) -> Result<Response, Error> {
+        let result = match request {
+            Request::Present(pass) => self.present(pass).map(|()| Response::Done),
+            Request::Fetch { cursors, hold } => self.fetch(&cursors, hold).await.map(Response::Pages),
+            Request::Append { cursor, records } => {
+                let verdict = Failure::split(self.append(cursor.board, records).await)?;
+                let mut room = limits::PAGE_BYTES;
+                Ok(Response::Appended { verdict, page: self.page(cursor, &mut room)? })
+            }
+            Request::Login { member, slot, request, hold } => self.login(member, slot, request, hold).await,
+            Request::ReadLogin { member, slot } => self.read_login(member, slot),
+            Request::AnswerLogin { member, slot, answer } => self.answer_login(member, slot, answer).await,
+        };
+        Ok(Failure::split(result)?.unwrap_or_else(Response::Refused))
+    }
+
+    fn present(&mut self, pass: Pass) -> Result<(), Failure> {
+        match pass {
+            Pass::Signup { proof } => {
+                let expected = self.challenge.signup_proof(&self.relay.folder.signup_token()?, self.device);
+                require(expected.0.ct_eq(&proof.0).into(), Refusal::BadSignup)?;
+                self.knows_signup_token = true;
+            }
+            Pass::Invite { board, key, signature } => {
+                require(self.invites.len() < INVITES_PER_CONNECTION, Refusal::OverLimit)?;
+                let proved = key.verify(&self.challenge.invite_digest(board, self.device), &signature).is_ok();
+                require(proved && self.is_open(board, key)?, Refusal::BadInvite)?;
+                self.invites.push((board, key));
+            }
+        }
+        Ok(())
+    }
+
+    fn is_open(&self, board: BoardId, invite: VerifyKey) -> Result<bool, Error> {
+        Ok(self.relay.boards.log(board)?.is_some_and(|log| log.roster().open_invite(invite, crate::now()).is_some()))
+    }
+
+    /// The last record that this connection may fetch, if it may fetch any.
+    fn reach(&self, log: &Log) -> Option<Seq> {
+        let (roster, now) = (log.roster(), crate::now());
+        if self.invites.iter().any(|(board, key)| *board == roster.board() && roster.open_invite(*key, now).is_some()) {
+            return Some(log.tip().seq);
+        }
+        let (member, device) = roster.device(self.device).filter(|(_, device)| device.key == self.key)?;
+        [member.left, device.out, Some(log.tip().seq)].into_iter().flatten().min()
+    }
+
+    async fn fetch(&self, cursors: &[Cursor], hold: u32) -> Result<Vec<Option<Page>>, Failure> {
+        require(cursors.len() <= limits::BOARDS_PER_FETCH, Refusal::OverLimit)?;
+        if hold > 0 {
+            let mut logs =
+                cursors.iter().map(|cursor| self.relay.boards.follow(cursor.board)).collect::<Result<Vec<_>, _>>()?;
+            // Timing out is the ordinary end of a wait for nothing.
+            let _ = timeout(held(hold), self.news(cursors, &mut logs)).await;
+        }
+        let mut room = limits::PAGE_BYTES;
+        Ok(cursors.iter().map(|cursor| self.page(*cursor, &mut room)).collect::<Result<_, _>>()?)
+    }
+
+    /// Resolves once one of the boards has a record for this connection after its cursor.
+    async fn news(&self, cursors: &[Cursor], logs: &mut [Option<watch::Receiver<Arc<Log>>>]) {
+        let waits: Vec<_> = cursors
+            .iter()
+            .zip(logs)
+            .filter_map(|(cursor, log)| {
+                let log = log.as_mut()?;
+                Some(Box::pin(async move { log.wait_for(|log| self.reach(log) > Some(cursor.after)).await.is_ok() }))
+            })
+            .collect();
+        if waits.is_empty() {
+            std::future::pending::<()>().await;
+        }
+        select_all(waits).await;
+    }
+
+    /// The records after the cursor, as far as `room` lasts.
+    fn page(&self, Cursor { board, after }: Cursor, room: &mut usize) -> Result<Option<Page>, Error> {
+        let boards = &self.relay.boards;
+        let Some(followed) = boards.follow(board)? else { return Ok(None) };
+        let behind = followed.borrow().tip().seq.0.saturating_sub(after.0);
+
+        let mut read = || {
+            // Taken first, so that the log reaches the purge of any content that is found missing.
+            let _settled = boards.settled.read().expect("no commit panics");
+            let log = followed.borrow().clone();
+            let Some(reach) = self.reach(&log) else { return Ok(None) };
+            let end: Position = if reach == log.tip().seq {
+                log.tip().position()
+            } else {
+                boards.store.get::<Stamped>(Key::Record(board, reach))?.ok_or(Error::Damaged)?.stamp.position()
+            };
+            let mut records = Vec::new();
+            if after < reach && *room > 0 {
+                for stamped in boards.store.records(board, after.next()..=reach) {
+                    let stamped = stamped?;
+                    *room = room.saturating_sub(stamped.record.size());
+                    records.push(stamped);
+                    if *room == 0 {
+                        break;
+                    }
+                }
+            }
+            Ok(Some(Page { end, records }))
+        };
+        if behind > QUICK_RECORDS { block_in_place(read) } else { read() }
+    }
+
+    async fn append(&self, board: BoardId, records: Vec<Record>) -> Result<(), Failure> {
+        require((1..=limits::RECORDS_PER_APPEND).contains(&records.len()), Refusal::OverLimit)?;
+        // Before any costly check, so that a stranger's append costs next to nothing.
+        require(self.may_append(board, &records[0])?, Refusal::Denied)?;
+
+        let long = records.len() as u64 > QUICK_RECORDS;
+        let check = || records.into_iter().map(|record| self.check_own(record)).collect::<Result<Vec<_>, _>>();
+        let records = if long { block_in_place(check) } else { check() }?;
+        self.relay.committer.submit(Work::Append(board, records)).await
+    }
+
+    fn may_append(&self, board: BoardId, first: &Record) -> Result<bool, Failure> {
+        if let Some(log) = self.relay.boards.log(board)? {
+            return Ok(self.reach(&log) == Some(log.tip().seq));
+        }
+        Ok(match first.decode_header()?.action {
+            Action::Create { home: true, .. } => {
+                let mut invites = self.invites.iter().map(|(board, key)| self.is_open(*board, *key));
+                self.knows_signup_token || invites.any(|open| open.is_ok_and(|open| open))
+            }
+            Action::Create { home: false, member } => self.acts_for(member.first.member_id())?,
+            _ => false,
+        })
+    }
+
+    fn check_own(&self, record: Record) -> Result<Parsed, Failure> {
+        require(record.content().is_some(), Violation::Censored.into())?;
+        let mut record = Parsed::new(record)?;
+        require(record.header().author == self.device, Refusal::Denied)?;
+        record.check_signature(self.key)?;
+        Ok(record)
+    }
+
+    fn home(&self, member: MemberId) -> Result<Option<Arc<Log>>, Error> {
+        let boards = &self.relay.boards;
+        Ok(boards.store.get(Key::Home(member))?.map(|home| boards.log(home)).transpose()?.flatten())
+    }
+
+    /// Whether this is a live device on the member's home board.
+    fn acts_for(&self, member: MemberId) -> Result<bool, Error> {
+        let home = self.home(member)?;
+        Ok(home.is_some_and(|home| {
+            home.roster().live_device(self.device).is_some_and(|(_, device)| device.key == self.key)
+        }))
+    }
+
+    fn stored_login(&self, member: MemberId, slot: Slot) -> Result<Option<Login>, Error> {
+        let _settled = self.relay.boards.settled.read().expect("no commit panics");
+        Ok(self.relay.boards.store.get(Key::Login(member, slot))?.filter(Login::is_current))
+    }
+
+    async fn login(&self, member: MemberId, slot: Slot, request: Vec<u8>, hold: u32) -> Result<Response, Failure> {
+        require(self.home(member)?.is_some(), Refusal::UnknownMember)?;
+        let mut answered = self.relay.answered.subscribe();
+        if self.stored_login(member, slot)?.is_none() {
+            self.relay.committer.submit(Work::Login(LoginChange::Request { member, slot, request })).await?;
+        }
+        let answer = || Ok::<_, Error>(self.stored_login(member, slot)?.and_then(|login| login.answer));
+        let _ = timeout(held(hold), answered.wait_for(|()| !matches!(answer(), Ok(None)))).await.map(drop);
+        Ok(Response::Answer(answer()?))
+    }
+
+    fn read_login(&self, member: MemberId, slot: Slot) -> Result<Response, Failure> {
+        require(self.acts_for(member)?, Refusal::Denied)?;
+        Ok(Response::LoginRequest(self.stored_login(member, slot)?.ok_or(Refusal::UnknownLogin)?.request))
+    }
+
+    async fn answer_login(&self, member: MemberId, slot: Slot, answer: Vec<u8>) -> Result<Response, Failure> {
+        require(self.acts_for(member)?, Refusal::Denied)?;
+        self.relay.committer.submit(Work::Login(LoginChange::Answer { member, slot, answer })).await?;
+        self.relay.answered.send_replace(());
+        Ok(Response::Done)
+    }
+}
+
+fn held(millis: u32) -> Duration {
+    Duration::from_millis(millis.min(LONGEST_HOLD).into())
+}
+
+fn require(holds: bool, otherwise: Refusal) -> Result<(), Refusal> {
+    if holds { Ok(()) } else { Err(otherwise) }
+}
