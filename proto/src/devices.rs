@@ -72,6 +72,10 @@ impl Devices {
         self.get(id).map_or_else(|| self.barred.contains(&id), |device| device.out.is_some())
     }
 
+    pub fn revoked(&self) -> impl Iterator<Item = DeviceId> {
+        self.all().filter(|(_, device)| device.out.is_some()).map(|(id, _)| id).chain(self.barred.iter().copied())
+    }
+
     pub fn recovery(&self) -> Option<DeviceId> {
         self.live().find(|(_, device)| device.kind == DeviceKind::Recovery).map(|(id, _)| id)
     }

@@ -29,6 +29,8 @@ pub struct Member {
     pub role_since: Seq,
     pub joined: Seq,
     pub left: Option<Seq>,
+    /// The `Invite` record that let the member in, and its author. The creator has neither.
+    pub invite: Option<Seq>,
     pub invited_by: Option<DeviceId>,
     pub devices: Devices,
 }

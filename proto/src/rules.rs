@@ -10,7 +10,7 @@ use crate::{
 
 impl Roster {
     /// The author of a record, who must be a live device of a current member.
-    pub(crate) fn author(&self, device: DeviceId) -> Result<Author, Violation> {
+    pub fn author(&self, device: DeviceId) -> Result<Author, Violation> {
         let (member, found) = self.live_device(device).ok_or(Violation::NotOnRoster)?;
         Ok(Author { member: member.devices.member(), device, key: found.key, role: member.role, kind: found.kind })
     }
@@ -42,14 +42,14 @@ impl Roster {
         let author = match &header.action {
             Action::Create { home, member } => {
                 self.home = *home;
-                self.enter(member, header.author, Role::Owner, None, at)?
+                self.enter(member, header.author, None, at)?
             }
             Action::Join { invite: key, proof, member } => {
                 let invite = self.open_invite(*key, stamp.time).ok_or(Violation::InviteNotOpen)?.clone();
                 let digest = Action::join_digest(self.board, invite.link, member.first.member_id(), header.author);
                 key.verify(&digest, proof)?;
                 self.invites.remove(key);
-                self.enter(member, header.author, invite.role, Some(invite.by), at)?
+                self.enter(member, header.author, Some(&invite), at)?
             }
             _ => self.author(header.author)?,
         };
@@ -79,10 +79,14 @@ impl Roster {
                 self.check_governs(&author)?;
                 let member = self.current_member_mut(*member)?;
                 (member.role, member.role_since) = (*role, at);
-                self.check_has_owner()?;
+                ensure(self.current_members().any(|(_, member)| member.role == Role::Owner), Violation::LastOwner)?;
                 self.cancel_orphaned_invites();
             }
-            Action::Remove { member } => self.remove(*member, &author, at)?,
+            Action::Remove { member } => {
+                self.check_removal(*member, &author)?;
+                self.current_member_mut(*member)?.left = Some(at);
+                self.depart(at);
+            }
             Action::Rotate { earlier, .. } => {
                 ensure(self.epoch.0.checked_add(1) == Some(header.epoch.0), Violation::WrongEpoch)?;
                 ensure(self.spent || author.role != Role::Reader, Violation::ReadOnly)?;
@@ -109,8 +113,7 @@ impl Roster {
         &mut self,
         introduction: &Introduction,
         device: DeviceId,
-        role: Role,
-        invited_by: Option<DeviceId>,
+        invite: Option<&Invite>,
         at: Seq,
     ) -> Result<Author, Violation> {
         let id = introduction.first.member_id();
@@ -119,7 +122,9 @@ impl Roster {
             Some(former) => former.devices,
             None => Devices::new(&introduction.first, at)?,
         };
-        self.members.insert(id, Member { role, role_since: at, joined: at, left: None, invited_by, devices });
+        let role = invite.map_or(Role::Owner, |invite| invite.role);
+        let (invite, invited_by) = invite.map(|invite| (invite.seq, invite.by)).unzip();
+        self.members.insert(id, Member { role, role_since: at, joined: at, left: None, invite, invited_by, devices });
         self.carry(id, &introduction.statements, at)?;
 
         let author = self.author(device)?;
@@ -151,19 +156,17 @@ impl Roster {
         Ok(departed)
     }
 
-    fn remove(&mut self, member: MemberId, author: &Author, at: Seq) -> Result<(), Violation> {
+    /// Whether `author` may take `member` off the board.
+    pub fn check_removal(&self, member: MemberId, author: &Author) -> Result<(), Violation> {
         if member == author.member {
             ensure(!self.home, Violation::HomeBoard)?;
             ensure(author.kind == DeviceKind::Person, Violation::WrongDeviceKind)?;
         } else {
             self.check_governs(author)?;
         }
-        self.current_member_mut(member)?.left = Some(at);
-        if self.current_members().next().is_some() {
-            self.check_has_owner()?;
-        }
-        self.depart(at);
-        Ok(())
+        let roles: Vec<_> =
+            self.current_members().filter(|(id, _)| *id != member).map(|(_, other)| other.role).collect();
+        ensure(roles.is_empty() || roles.contains(&Role::Owner), Violation::LastOwner)
     }
 
     fn grant(&mut self, epoch: Epoch, wraps: &[(DeviceId, Wrap)]) -> Result<(), Violation> {
@@ -200,10 +203,6 @@ impl Roster {
     fn check_governs(&self, author: &Author) -> Result<(), Violation> {
         ensure(!self.home, Violation::HomeBoard)?;
         ensure(author.governs(), Violation::NotAnOwner)
-    }
-
-    fn check_has_owner(&self) -> Result<(), Violation> {
-        ensure(self.current_members().any(|(_, member)| member.role == Role::Owner), Violation::LastOwner)
     }
 
     fn has_epoch(&self, epoch: Epoch) -> bool {

@@ -78,13 +78,13 @@ impl Relay {
     }
 
     /// Runs until SIGINT or SIGTERM. `ready` is called once either would stop it cleanly.
-    pub fn run_until_signal(self, ready: impl FnOnce(&Self)) -> Result<(), Error> {
+    pub fn run_until_signal(self, ready: impl FnOnce()) -> Result<(), Error> {
         let listen = |kind| -> std::io::Result<Signal> {
             let _context = self.runtime.enter();
             signal(kind)
         };
         let (mut interrupt, mut terminate) = (listen(SignalKind::interrupt())?, listen(SignalKind::terminate())?);
-        ready(&self);
+        ready();
         self.run(async move {
             tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
         })

@@ -8,6 +8,7 @@ use std::str::FromStr;
 use hush_proto::{MemberId, Seq, byte_string};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use zeroize::Zeroizing;
 
 use crate::{Handle, Invalid, Label, PostType};
 
@@ -81,10 +82,10 @@ struct Content<B> {
 }
 
 /// An event's two parts, ready to be encrypted.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Encoded {
     pub skeleton: String,
-    pub content: String,
+    pub content: Zeroizing<String>,
 }
 
 /// Reads and writes events.
@@ -96,7 +97,7 @@ impl Event {
         let json = "events hold only strings, numbers and lists";
         Encoded {
             skeleton: serde_json::to_string(&Skeleton { op, kind }).expect(json),
-            content: serde_json::to_string(&content).expect(json),
+            content: Zeroizing::new(serde_json::to_string(&content).expect(json)),
         }
     }
 

@@ -11,6 +11,8 @@ use serde::{Deserialize, Serialize};
 pub enum Invalid {
     #[error("a name has 1 to 32 ASCII letters, digits, dots, dashes or underscores, and starts with a letter or digit")]
     Handle,
+    #[error("@{0} has a meaning of its own, so no member can be called that")]
+    Reserved(Handle),
     #[error("a board's or device's name has 1 to 64 characters")]
     Label,
     #[error("the type must be note, question, claim, decision, task, artifact or handoff")]

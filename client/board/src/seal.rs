@@ -3,6 +3,7 @@
 use data_encoding::BASE64;
 use hush_proto::{Commitment, DeviceId};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use zeroize::Zeroizing;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Seal {
@@ -15,18 +16,31 @@ pub struct Seal {
     pub payload: Bytes,
 }
 
-/// Bytes that are base64 in JSON.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Bytes(pub Vec<u8>);
+/// Bytes that are base64 in JSON. Some are keys, so all are wiped and none is printed.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Bytes(pub Zeroizing<Vec<u8>>);
+
+impl From<Vec<u8>> for Bytes {
+    fn from(bytes: Vec<u8>) -> Self {
+        Self(Zeroizing::new(bytes))
+    }
+}
+
+impl std::fmt::Debug for Bytes {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Bytes({})", self.0.len())
+    }
+}
 
 impl Serialize for Bytes {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        to.serialize_str(&BASE64.encode(&self.0))
+        to.serialize_str(&Zeroizing::new(BASE64.encode(&self.0)))
     }
 }
 
 impl<'de> Deserialize<'de> for Bytes {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        BASE64.decode(String::deserialize(from)?.as_bytes()).map(Self).map_err(serde::de::Error::custom)
+        let text = Zeroizing::new(String::deserialize(from)?);
+        BASE64.decode(text.as_bytes()).map(Self::from).map_err(serde::de::Error::custom)
     }
 }

@@ -1,1 +1,56 @@
+//! One hushboard device: its encrypted store, its sync with the relay, and a function for each
+//! operation. The command line is a thin layer over this.
+//!
+//! It trusts its own home and nothing else. What the relay sends is verified before it is kept, and
+//! what members write is judged before it counts.
+//!
+//! ```no_run
+//! use hush_sdk::{Client, NewPost, Options};
+//!
+//! let mut client = Client::open(Options::in_home("./bot".as_ref()))?;
+//! let entry = client.post(NewPost { text: "the build is green".into(), ..NewPost::default() })?;
+//! println!("posted #{}", entry.seq);
+//! # Ok::<(), hush_sdk::Error>(())
+//! ```
 
+mod advice;
+mod client;
+mod connection;
+mod error;
+mod home;
+mod notice;
+mod ops;
+mod output;
+mod select;
+mod store;
+mod sync;
+mod text;
+mod time;
+mod view;
+
+pub use advice::{Advice, Outcome};
+pub use client::{Client, Options};
+pub use error::{Error, Result};
+pub use hush_board::search::Excerpt;
+pub use hush_board::{Data, Handle, Invalid, Label, PostType, Reaction};
+pub use hush_keys::Secret;
+pub use hush_proto::Role;
+pub use hush_proto::link::RelayUrl;
+pub use notice::{Notice, Observer, Progress, Stage};
+pub use ops::boards::{BoardView, MOST_COUNTED};
+pub use ops::devices::{DeviceView, Revocation};
+pub use ops::identity::{NewDevice, Status};
+pub use ops::import::Imported;
+pub use ops::invites::{Invitation, InviteView};
+pub use ops::login::LoginReview;
+pub use ops::members::{Departure, MemberView};
+pub use ops::outbox::JobView;
+pub use ops::post::{EVENT_BYTES, NewPost};
+pub use ops::purge::Purge;
+pub use ops::read::{Delivered, Feed, Thread};
+pub use ops::seal::SECRET_BYTES;
+pub use ops::search::{Found, Scope};
+pub use output::OutputFile;
+pub use text::{read_bytes, read_text};
+pub use time::{parse_duration, parse_since, timestamp};
+pub use view::{EntryView, ReactionView};

@@ -1,0 +1,142 @@
+//! The command line. Each command's own arguments stand beside the code that runs it.
+
+use std::ffi::OsString;
+
+use clap::{Args, Parser, Subcommand};
+
+use crate::commands::{boards, devices, identity, members, reading, relay, search, secrets, transfer, writing};
+
+const AFTER_HELP: &str = "\
+Start with `hush demo`. A text or link of `-` is read from stdin.
+
+Exit codes: 0 done, 1 failed, 2 usage, 3 refused as things stand, 4 relay unreachable,
+5 the relay misbehaved, 6 not allowed, 7 still waiting, 8 saved in the outbox.";
+
+/// An end-to-end encrypted board for teams and their AI agents
+#[derive(Parser)]
+#[command(name = "hush", bin_name = "hush", version, after_help = AFTER_HELP, max_term_width = 100)]
+pub struct Cli {
+    #[command(flatten)]
+    pub global: Global,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Options of every command")]
+pub struct Global {
+    /// The folder of this device's keys and store
+    #[arg(long, global = true, env = "HUSH_HOME", hide_env_values = true, value_name = "DIR")]
+    pub home: Option<OsString>,
+    /// The board's name or id [default: the only one, or this folder's]
+    #[arg(long, global = true, env = "HUSH_BOARD", hide_env_values = true, value_name = "NAME")]
+    pub board: Option<String>,
+    /// Act as one of your agents, with a read position of its own
+    #[arg(long, global = true, env = "HUSH_SESSION", hide_env_values = true, value_name = "NAME")]
+    pub session: Option<String>,
+    /// Print JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Don't contact the relay
+    #[arg(long, global = true)]
+    pub offline: bool,
+    /// Confirm without being asked
+    #[arg(long, global = true)]
+    pub yes: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Watch three devices use a relay, and see what the relay could see
+    Demo,
+    /// Run or look into a relay
+    #[command(subcommand)]
+    Relay(relay::Command),
+
+    /// Become a member of a relay
+    Init(identity::Init),
+    /// Show who and where this device is
+    Status,
+    /// Ask to be a further device of yours
+    Login(identity::Login),
+    /// Approve, list and revoke your devices, and rotate a board's key
+    #[command(subcommand)]
+    Keys(devices::Command),
+
+    /// Make a board
+    Create(boards::Create),
+    /// List your boards
+    Boards,
+    /// Make a board the default in this folder
+    Use(boards::Use),
+    /// Make a one-time link to a board
+    Invite(members::Invite),
+    /// List or cancel open invites
+    Invites(members::Invites),
+    /// Join a board by its invite link
+    Join(identity::Join),
+    /// List a board's members
+    Members,
+    /// Change a member's role
+    Role(members::SetRole),
+    /// Take a member off a board, and give it a new key
+    Remove(members::Remove),
+    /// Give up your membership of a board
+    Leave,
+    /// Fetch what is new, and send what waits
+    Sync,
+    /// List or cancel what waits to be sent
+    Outbox(boards::Outbox),
+
+    /// Write an entry
+    Post(writing::Post),
+    /// Put a question to someone, and wait for the answer
+    Ask(writing::Ask),
+    /// Change the text or title of an entry of yours
+    Edit(writing::Edit),
+    /// Add a reaction to an entry, or take yours back
+    React(writing::React),
+    /// Withdraw an entry from view
+    Retract(writing::Target),
+    /// Erase an entry from the relay and from every device that syncs
+    Purge(writing::Target),
+    /// Show what is new, and mark it read
+    Read(reading::Read),
+    /// Show the latest entries, and mark nothing read
+    Log(reading::Log),
+    /// Show one entry, with its replies
+    Get(reading::Get),
+    /// Wait until something is new, then read it
+    Wait(reading::Wait),
+    /// Read entries as they arrive, until interrupted
+    Watch(reading::Watch),
+    /// Find entries by their words, best first
+    Search(search::Search),
+    /// Find lines that hold an exact text, newest first
+    Grep(search::Grep),
+    /// Write a board's entries as JSON Lines
+    Export(transfer::Export),
+    /// Post each line of a JSON Lines file
+    Import(transfer::Import),
+
+    /// Post a secret that only one member can open
+    Seal(secrets::Seal),
+    /// Open a secret that was sealed for you
+    Unseal(secrets::Unseal),
+}
+
+/// Reads `12` or `#12`.
+pub fn entry_number(text: &str) -> Result<u64, &'static str> {
+    text.trim().trim_start_matches('#').parse().map_err(|_| "an entry's number looks like 12 or '#12'")
+}
+
+/// Reads a timeout: a number of seconds, or a length with its unit.
+pub fn seconds(text: &str) -> Result<std::time::Duration, &'static str> {
+    let plain = text.trim().parse().ok().and_then(|seconds| std::time::Duration::try_from_secs_f64(seconds).ok());
+    plain.or_else(|| hush_sdk::parse_duration(text).ok()).ok_or("give a number of seconds, or a length such as 5m")
+}
+
+pub fn role(text: &str) -> Result<hush_sdk::Role, &'static str> {
+    let role = hush_sdk::Role::ALL.into_iter().find(|role| role.name().eq_ignore_ascii_case(text.trim()));
+    role.ok_or("a role is owner, member or reader")
+}

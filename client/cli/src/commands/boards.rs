@@ -1,0 +1,114 @@
+//! `create`, `boards`, `use`, `sync` and `outbox`.
+
+use clap::{Args, Subcommand};
+use hush_sdk::{BoardView, Client, Error, MOST_COUNTED};
+
+use super::listing;
+use crate::failure::Result;
+use crate::ui::Ui;
+use crate::ui::table::table;
+use crate::ui::text::{Ink, plain, when};
+
+#[derive(Args)]
+pub struct Create {
+    name: String,
+    /// Your handle on it [default: your usual one]
+    #[arg(long = "as", value_name = "HANDLE")]
+    handle: Option<String>,
+}
+
+impl Create {
+    pub fn run(self, client: &mut Client, ui: &Ui) -> Result {
+        let board = client.create(self.name.parse()?, self.handle.as_deref().map(str::parse).transpose()?)?;
+        ui.show(&board, |board| format!("Created {}.\n", plain(&title(board))))?;
+        ui.say(format!(
+            "Next: hush invite HANDLE{}",
+            if board.current { String::new() } else { format!(" --board {:.12}", board.id) }
+        ));
+        Ok(())
+    }
+}
+
+#[derive(Args)]
+pub struct Use {
+    /// The board's name or id
+    pub name: String,
+}
+
+impl Use {
+    pub fn run(self, client: &mut Client, ui: &Ui) -> Result {
+        let folder = std::env::current_dir().map_err(Error::file(".".as_ref()))?;
+        let board = client.use_board(&self.name, &folder)?;
+        ui.show(&board, |board| {
+            format!("{} is the default in {}.\n", plain(&title(board)), plain(&folder.to_string_lossy()))
+        })
+    }
+}
+
+pub fn show(ui: &Ui, boards: Vec<BoardView>) -> Result {
+    if boards.is_empty() {
+        ui.say("You are on no board. Run `hush create NAME`, or `hush join LINK` with an invite.");
+    }
+    ui.show(&listing("boards", &boards), |_| if boards.is_empty() { String::new() } else { render(ui, &boards) })
+}
+
+pub fn render(ui: &Ui, boards: &[BoardView]) -> String {
+    let row = |board: &BoardView| {
+        let state = match board.state {
+            "waiting" => (Ink::Warning, "waiting for the key"),
+            "out" => (Ink::Faint, "no longer a member"),
+            "stopped" => (Ink::Error, "stopped"),
+            _ => (Ink::Good, if board.current && boards.len() > 1 { "default here" } else { "" }),
+        };
+        vec![
+            (Ink::Name, board.name.clone().unwrap_or_else(|| "?".into())),
+            (Ink::Faint, format!("{:.12}", board.id)),
+            (Ink::Plain, board.role.map_or("", |role| role.name()).into()),
+            (Ink::Plain, board.members.to_string()),
+            (Ink::Plain, format!("{}{}", board.unread, if board.unread == MOST_COUNTED { "+" } else { "" })),
+            (state.0, state.1.into()),
+        ]
+    };
+    table(ui.paint, &["BOARD", "ID", "ROLE", "MEMBERS", "UNREAD", ""], boards.iter().map(row))
+}
+
+fn title(board: &BoardView) -> String {
+    board.name.clone().unwrap_or_else(|| format!("{:.12}", board.id))
+}
+
+#[derive(Args)]
+pub struct Outbox {
+    #[command(subcommand)]
+    command: Option<OutboxCommand>,
+}
+
+#[derive(Subcommand)]
+enum OutboxCommand {
+    /// Drop a job without sending it
+    Cancel { id: u64 },
+}
+
+impl Outbox {
+    pub fn run(self, client: &mut Client, ui: &Ui) -> Result {
+        if let Some(OutboxCommand::Cancel { id }) = self.command {
+            return ui.show(&client.cancel_job(id)?, |job| format!("Dropped {}.\n", plain(&job.what)));
+        }
+        let jobs = client.outbox()?;
+        let rows = jobs.iter().map(|job| {
+            let cells = [
+                job.id.to_string(),
+                when(job.saved),
+                job.board.clone(),
+                job.what.clone(),
+                job.stuck.clone().unwrap_or_default(),
+            ];
+            [Ink::Number, Ink::Faint, Ink::Name, Ink::Plain, Ink::Error].into_iter().zip(cells).collect()
+        });
+        if jobs.is_empty() {
+            ui.say("The outbox is empty.");
+        }
+        ui.show(&listing("outbox", &jobs), |_| {
+            if jobs.is_empty() { String::new() } else { table(ui.paint, &["ID", "SAVED", "BOARD", "WHAT", ""], rows) }
+        })
+    }
+}

@@ -1,0 +1,146 @@
+//! `init`, `login`, `join` and `status`.
+
+use clap::Args;
+use hush_sdk::{BoardView, Client, NewDevice, Status};
+use serde_json::json;
+
+use super::{Context, boards};
+use crate::failure::Result;
+use crate::input;
+use crate::ui::Ui;
+use crate::ui::table::fields;
+use crate::ui::text::{count, plain};
+
+#[derive(Args)]
+pub struct Device {
+    /// What to call this device [default: the machine's name]
+    #[arg(long, value_name = "NAME")]
+    device: Option<String>,
+    /// What protects its keys: an owner-only file
+    #[arg(long, value_name = "HOW", value_parser = ["file"])]
+    protect: Option<String>,
+}
+
+impl Device {
+    fn new_device(&self) -> Result<NewDevice> {
+        Ok(NewDevice { name: self.device.as_deref().map(str::parse).transpose()? })
+    }
+}
+
+#[derive(Args)]
+pub struct Init {
+    /// Your handle on the boards that you create
+    name: String,
+    /// The relay's signup link
+    #[arg(long, value_name = "LINK")]
+    relay: String,
+    #[command(flatten)]
+    device: Device,
+}
+
+impl Init {
+    pub fn run(self, context: &Context) -> Result {
+        let mut client = Client::init(
+            context.options()?,
+            self.name.parse()?,
+            &input::text(self.relay)?,
+            &self.device.new_device()?,
+        )?;
+        show_status(&context.ui, &client.status()?)
+    }
+}
+
+#[derive(Args)]
+pub struct Login {
+    /// Your address, from `hush status` on a device that you have
+    address: String,
+    /// Don't wait for the approval; any later command completes it
+    #[arg(long)]
+    no_wait: bool,
+    #[command(flatten)]
+    device: Device,
+}
+
+impl Login {
+    pub fn run(self, context: &Context) -> Result {
+        let ui = &context.ui;
+        let mut client = Client::login(context.options()?, &input::text(self.address)?, &self.device.new_device()?)?;
+        let code = client.login_code()?;
+        ui.show(&json!({ "code": code, "approved": code.is_none() }), |_| {
+            code.iter().map(|code| format!("{code}\n")).collect()
+        })?;
+        if let Some(code) = code {
+            ui.say(format!("On a device that you already have, run: hush keys approve {code}"));
+            if self.no_wait || !ui.is_watched() {
+                return Ok(());
+            }
+            ui.say("Waiting for that. Ctrl-C is safe: any later command completes the login.");
+            client.await_approval(None)?;
+        }
+        ui.say("This device is approved. `hush boards` lists what it can read.");
+        Ok(())
+    }
+}
+
+#[derive(Args)]
+pub struct Join {
+    /// An invite link, or the name of a board that you have joined
+    #[arg(value_name = "LINK|BOARD")]
+    link: String,
+    /// Don't wait for the board's key; any later command collects it
+    #[arg(long)]
+    no_wait: bool,
+    #[command(flatten)]
+    device: Device,
+}
+
+impl Join {
+    pub fn run(self, context: &Context) -> Result {
+        let (ui, link) = (&context.ui, input::text(self.link)?);
+        if !link.contains('/') && link.len() <= 256 && Client::open(context.options()?).is_ok() {
+            return context.with_client(|client, ui| boards::Use { name: link.to_string() }.run(client, ui));
+        }
+        let (mut client, mut board) = Client::join(context.options()?, &link, &self.device.new_device()?)?;
+        if board.state == "waiting" && !self.no_wait && ui.is_watched() {
+            ui.say(
+                "Joined. Waiting for a member's device to send the key. Ctrl-C is safe: any later command collects it.",
+            );
+            board = client.await_key(board.id, None)?;
+        }
+        ui.show(&board, |board| match board {
+            BoardView { name: Some(name), handle: Some(handle), .. } => {
+                format!("You are @{handle} on {}. Next: hush read\n", plain(name))
+            }
+            _ => "Joined. The key comes when a member next runs hush; then run: hush read\n".into(),
+        })
+    }
+}
+
+pub fn status(client: &mut Client, ui: &Ui) -> Result {
+    show_status(ui, &client.status()?)
+}
+
+fn show_status(ui: &Ui, status: &Status) -> Result {
+    ui.show(status, |status| {
+        let Status { address, name, fingerprint, device, relay, home, keystore, .. } = status;
+        let state = if status.state == "ready" { String::new() } else { format!(", {}", status.state) };
+        let mut lines = vec![
+            ("Member", name.as_ref().map_or(fingerprint.clone(), |name| format!("@{name} ({fingerprint})"))),
+            ("Device", format!("{} ({:.12}){state}", device.name.as_deref().unwrap_or_default(), device.id)),
+            ("Relay", format!("{relay}{}", if status.online { "" } else { " (not reached)" })),
+            ("Address", address.clone()),
+            ("Home", home.display().to_string()),
+            ("Keys", if *keystore == "file" { "in a file that only you can read" } else { keystore }.to_owned()),
+        ];
+        lines.extend((status.outbox > 0).then(|| ("Outbox", count(status.outbox as u64, "job waits", "jobs wait"))));
+        let boards =
+            if status.boards.is_empty() { String::new() } else { format!("\n{}", boards::render(ui, &status.boards)) };
+        fields(ui.paint, lines) + &boards
+    })?;
+    match &status.code {
+        Some(code) => ui.say(format!("Next, on a device that you already have: hush keys approve {code}")),
+        None if status.boards.is_empty() => ui.say("Next: `hush create NAME`, or `hush join LINK` with an invite."),
+        None => {}
+    }
+    Ok(())
+}

@@ -1,0 +1,105 @@
+//! Each command: read its arguments, call the sdk, show the result.
+
+pub mod boards;
+pub mod demo;
+pub mod devices;
+pub mod identity;
+pub mod members;
+pub mod reading;
+pub mod relay;
+pub mod search;
+pub mod secrets;
+pub mod transfer;
+pub mod writing;
+
+use hush_sdk::{Client, EntryView, Options};
+
+use crate::args::{Command, Global};
+use crate::failure::Result;
+use crate::ui::{Ui, entry};
+
+pub struct Context {
+    global: Global,
+    pub ui: Ui,
+}
+
+impl Context {
+    pub fn new(global: Global, ui: Ui) -> Self {
+        Self { global, ui }
+    }
+
+    /// An empty variable is taken as one that is not set.
+    fn options(&self) -> Result<Options> {
+        let Global { home, board, session, offline, .. } = &self.global;
+        Ok(Options {
+            home: home.clone().filter(|home| !home.is_empty()).map(Into::into),
+            board: board.clone().filter(|board| !board.is_empty()),
+            folder: std::env::current_dir().ok(),
+            session: session
+                .as_ref()
+                .filter(|session| !session.is_empty())
+                .map(|session| session.parse())
+                .transpose()?,
+            offline: *offline,
+            observer: Box::new(self.ui.clone()),
+        })
+    }
+
+    /// Runs a command on this home's device, then says what waits to be read.
+    fn with_client(&self, command: impl FnOnce(&mut Client, &Ui) -> Result) -> Result {
+        let mut client = Client::open(self.options()?)?;
+        command(&mut client, &self.ui)?;
+        // The command has succeeded, whatever becomes of this.
+        let _ = client.announce();
+        Ok(())
+    }
+}
+
+pub fn run(command: Command, context: &Context) -> Result {
+    match command {
+        Command::Demo => demo::run(&context.ui),
+        Command::Relay(command) => command.run(&context.ui),
+        Command::Init(init) => init.run(context),
+        Command::Login(login) => login.run(context),
+        Command::Join(join) => join.run(context),
+        Command::Status => context.with_client(identity::status),
+        Command::Keys(command) => context.with_client(|client, ui| command.run(client, ui)),
+        Command::Create(create) => context.with_client(|client, ui| create.run(client, ui)),
+        Command::Boards => context.with_client(|client, ui| boards::show(ui, client.boards()?)),
+        Command::Use(board) => context.with_client(|client, ui| board.run(client, ui)),
+        Command::Sync => context.with_client(|client, ui| boards::show(ui, client.sync()?)),
+        Command::Outbox(outbox) => context.with_client(|client, ui| outbox.run(client, ui)),
+        Command::Invite(invite) => context.with_client(|client, ui| invite.run(client, ui)),
+        Command::Invites(invites) => context.with_client(|client, ui| invites.run(client, ui)),
+        Command::Members => context.with_client(members::list),
+        Command::Role(role) => context.with_client(|client, ui| role.run(client, ui)),
+        Command::Remove(remove) => context.with_client(|client, ui| remove.run(client, ui)),
+        Command::Leave => context.with_client(members::leave),
+        Command::Post(post) => context.with_client(|client, ui| post.run(client, ui)),
+        Command::Ask(ask) => context.with_client(|client, ui| ask.run(client, ui)),
+        Command::Edit(edit) => context.with_client(|client, ui| edit.run(client, ui)),
+        Command::React(react) => context.with_client(|client, ui| react.run(client, ui)),
+        Command::Retract(target) => context.with_client(|client, ui| show_entry(ui, &client.retract(target.number)?)),
+        Command::Purge(target) => context.with_client(|client, ui| writing::purge(client, ui, target.number)),
+        Command::Read(read) => context.with_client(|client, ui| read.run(client, ui)),
+        Command::Log(log) => context.with_client(|client, ui| log.run(client, ui)),
+        Command::Get(get) => context.with_client(|client, ui| get.run(client, ui)),
+        Command::Wait(wait) => context.with_client(|client, ui| wait.run(client, ui)),
+        Command::Watch(watch) => context.with_client(|client, ui| watch.run(client, ui)),
+        Command::Search(search) => context.with_client(|client, ui| search.run(client, ui)),
+        Command::Grep(grep) => context.with_client(|client, ui| grep.run(client, ui)),
+        Command::Export(export) => context.with_client(|client, ui| export.run(client, ui)),
+        Command::Import(import) => context.with_client(|client, ui| import.run(client, ui)),
+        Command::Seal(seal) => context.with_client(|client, ui| seal.run(client, ui)),
+        Command::Unseal(unseal) => context.with_client(|client, ui| unseal.run(client, ui)),
+    }
+}
+
+fn show_entry(ui: &Ui, view: &EntryView) -> Result {
+    ui.show(view, |view| entry::render(ui.paint, view, false))
+}
+
+/// A list, as the one field of a JSON object.
+fn listing<'a, T>(name: &'a str, items: &'a [T]) -> std::collections::BTreeMap<&'a str, &'a [T]> {
+    [(name, items)].into()
+}

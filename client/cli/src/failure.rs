@@ -1,0 +1,80 @@
+//! Why a command did not succeed.
+
+use std::io;
+
+use hush_sdk::{Advice, Outcome};
+
+pub type Result<T = (), E = Failure> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Failure {
+    #[error(transparent)]
+    Sdk(#[from] hush_sdk::Error),
+    #[error(transparent)]
+    Relay(#[from] hush_relay::Error),
+    #[error("{0}")]
+    Usage(String),
+    #[error("this needs confirming, and there is no terminal to ask on")]
+    Unconfirmed,
+    #[error("nothing was done")]
+    Declined,
+    #[error("the secret is not plain text, and could garble this terminal")]
+    BinarySecret,
+    #[error("could not write the output: {0}")]
+    Output(#[from] io::Error),
+    #[error("the demo went wrong at `{0}`")]
+    Demo(String),
+}
+
+impl From<hush_sdk::Invalid> for Failure {
+    fn from(invalid: hush_sdk::Invalid) -> Self {
+        Self::Sdk(invalid.into())
+    }
+}
+
+impl From<clap::Error> for Failure {
+    fn from(usage: clap::Error) -> Self {
+        let rendered = usage.to_string();
+        let message = rendered.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+        Self::Usage(message.split_whitespace().collect::<Vec<_>>().join(" "))
+    }
+}
+
+impl Failure {
+    pub fn advice(&self) -> Advice {
+        match self {
+            Self::Sdk(error) => error.advice(),
+            Self::Relay(error) => relay_advice(error),
+            Self::Usage(_) => Advice::new("usage", Outcome::Usage, "add --help to the command to see what it takes"),
+            Self::Unconfirmed => Advice::new("needs_yes", Outcome::Usage, "run it again with --yes"),
+            Self::Declined => Advice::new("declined", Outcome::Failed, "answer `y`, or pass --yes, to go ahead"),
+            Self::BinarySecret => {
+                Advice::new("binary_secret", Outcome::Failed, "pass --out FILE, or pipe it to a program")
+            }
+            Self::Output(_) => {
+                Advice::new("output", Outcome::Failed, "check where the output goes, and the free space there")
+            }
+            Self::Demo(_) => Advice::new("demo", Outcome::Failed, "the message above says why"),
+        }
+    }
+
+    /// Whether the program that read the output has had enough, as `head` does.
+    pub fn is_closed_pipe(&self) -> bool {
+        matches!(self, Self::Output(error) if error.kind() == io::ErrorKind::BrokenPipe)
+    }
+}
+
+fn relay_advice(error: &hush_relay::Error) -> Advice {
+    use hush_relay::Error;
+    let (code, hint) = match error {
+        Error::Listen(..) => ("listen", "choose another address with --listen; port 0 picks a free one"),
+        Error::InUse(_) => ("data_in_use", "stop that relay, or name another folder with --data"),
+        Error::NoRelay(_) => ("no_relay", "give --data the folder that `hush relay serve` was given"),
+        Error::UnknownVersion(_) => ("unknown_version", "upgrade hush"),
+        Error::Damaged => ("relay_damaged", "keep the folder as it is, and restore a backup beside it"),
+        Error::Folder(..) | Error::Store(_) | Error::Io(_) | Error::Stopping => {
+            ("relay_store", "check the data folder's permissions and free space, then start the relay again")
+        }
+    };
+    Advice::new(code, Outcome::Failed, hint)
+}

@@ -1,0 +1,253 @@
+//! For each error: a stable code, how the command ended, and what to do next.
+
+use hush_proto::Violation;
+use hush_proto::link::{LinkError, LinkKind};
+use hush_proto::wire::Refusal;
+use rusqlite::ErrorCode;
+
+use crate::Error;
+
+/// How a command ended. The numbers are the exit codes of `hush`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Failed = 1,
+    Usage = 2,
+    Refused = 3,
+    Unreachable = 4,
+    Misbehaved = 5,
+    NotAllowed = 6,
+    Waiting = 7,
+    Saved = 8,
+}
+
+#[derive(Clone, Debug)]
+pub struct Advice {
+    pub code: &'static str,
+    pub outcome: Outcome,
+    pub hint: String,
+}
+
+impl Advice {
+    pub fn new(code: &'static str, outcome: Outcome, hint: impl Into<String>) -> Self {
+        Self { code, outcome, hint: hint.into() }
+    }
+}
+
+impl Error {
+    // With no wildcard arm, each new variant needs its own advice.
+    pub fn advice(&self) -> Advice {
+        use Outcome::{Failed, Misbehaved, NotAllowed, Refused, Saved, Unreachable, Waiting};
+        let advice = |code, outcome, hint: &str| Advice::new(code, outcome, hint);
+        match self {
+            Self::NoHomeFolder => advice("no_home_folder", Failed, "name a folder with --home or HUSH_HOME"),
+            Self::NotSetUp(_) => advice(
+                "not_set_up",
+                Failed,
+                "run `hush join INVITE_LINK`, `hush init NAME --relay SIGNUP_LINK`, or `hush login ADDRESS` for a further device",
+            ),
+            Self::AlreadySetUp(_) => advice(
+                "already_set_up",
+                Failed,
+                "`hush status` shows it; for another device, name another folder with --home",
+            ),
+            Self::OtherRelay { .. } => {
+                advice("other_relay", Failed, "a home serves one relay; name another folder with --home")
+            }
+            Self::Keystore { .. } => {
+                advice("keystore", Failed, "check the file's owner and mode, or restore the whole home from a backup")
+            }
+            Self::File { .. } => advice("file", Failed, "check the path, its permissions and the free space"),
+            Self::FileExists(_) => advice("file_exists", Failed, "name another file, or pass --yes to replace it"),
+            Self::Store(error) => match error.sqlite_error_code() {
+                Some(ErrorCode::DiskFull) => advice("disk_full", Failed, "free some space and run the command again"),
+                Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt) => Self::DamagedStore.advice(),
+                _ => advice("store", Failed, "check the home's permissions and free space, and run the command again"),
+            },
+            Self::DamagedStore => {
+                advice("store_damaged", Failed, "restore the whole home from a backup, or `hush login` in a new one")
+            }
+            Self::NewerFormat { .. } => advice("unknown_version", Failed, "upgrade hush"),
+
+            Self::Link(error) => link_advice(error),
+            Self::Code(_) => advice(
+                "bad_code",
+                Failed,
+                "nothing was granted; type the code that `hush login` shows on the new device",
+            ),
+            Self::Invalid(_) => advice("invalid", Failed, "correct it and run the command again"),
+            Self::BadTime(_) => advice(
+                "bad_time",
+                Failed,
+                "give a date such as 2027-01-02, a time such as 2027-01-02T09:30:00Z, or an age such as 2h",
+            ),
+            Self::BadDuration(_) => {
+                advice("bad_duration", Failed, "give a length above zero with its unit, such as 30m, 24h or 7d")
+            }
+            Self::BadPattern(_) => {
+                advice("bad_pattern", Failed, "correct it, or leave out --regex to look for the text as it is")
+            }
+            Self::Empty(_) => {
+                advice("empty", Failed, "nothing was sent; if it came through a pipe, check the command before it")
+            }
+            Self::TooLarge { .. } => advice("too_large", Failed, "nothing was sent; split it into smaller parts"),
+            Self::BadLine { .. } => advice(
+                "bad_line",
+                Failed,
+                "nothing was imported; each line is a JSON object such as {\"text\": \"hello\"}",
+            ),
+            Self::NotText { .. } => advice("not_text", Failed, "nothing was sent; save it as UTF-8"),
+            Self::Nameless => advice("nameless", Failed, "give one with --as HANDLE"),
+            Self::AlreadyJoined(name) => {
+                Advice::new("already_joined", Refused, format!("`hush remove {name}` takes them off it"))
+            }
+            Self::Cancelled => advice("cancelled", Failed, "run the command again"),
+            Self::NoBoards => advice("no_board", Failed, "run `hush create NAME`, or `hush join LINK` with an invite"),
+            Self::NoSuchBoard { boards, .. } if boards.is_empty() => {
+                Advice { code: "no_such_board", ..Self::NoBoards.advice() }
+            }
+            Self::NoSuchBoard { boards, .. } => {
+                Advice::new("no_such_board", Failed, format!("your boards are: {}", boards.join(", ")))
+            }
+            Self::WhichBoard(_) => advice(
+                "which_board",
+                Failed,
+                "say which with --board NAME or ID; `hush use NAME` sets a folder's default for everyday commands",
+            ),
+            Self::BoardExists(_) => advice("board_exists", Failed, "choose another name, or `hush use` that board"),
+            Self::NoSuchMember { .. } => advice("no_such_member", Failed, "`hush members` lists who is there"),
+            Self::HandleTaken(_) => advice("handle_taken", Failed, "invite them under another handle"),
+            Self::NoSuchInvite(_) => advice("no_such_invite", Failed, "`hush invites` lists the open ones"),
+            Self::NoSuchEntry(_) => advice("no_such_entry", Failed, "`hush log` shows the numbers, which have gaps"),
+            Self::WrongEntry { .. } => advice("wrong_entry", Failed, "check the number with `hush get`"),
+            Self::NoSuchDevice(_) => advice("no_such_device", Failed, "`hush keys list` shows your devices"),
+            Self::WhichDevice(_) => advice("which_device", Failed, "name one by its id, from `hush keys list`"),
+            Self::NoSuchJob(_) => {
+                advice("no_such_job", Failed, "it may have been sent; `hush outbox` lists what waits")
+            }
+
+            Self::Out(_) => advice(
+                "not_a_member",
+                NotAllowed,
+                "ask an owner for a new invite; `hush log` still shows what came before",
+            ),
+            Self::Revoked => advice(
+                "revoked",
+                NotAllowed,
+                "run `hush login ADDRESS` in a new home, and approve it from another device",
+            ),
+            Self::RevokeSelf => advice("revoke_self", Refused, "revoke it from another of your devices"),
+            Self::NotForSessions(_) => advice(
+                "not_for_sessions",
+                NotAllowed,
+                "this is for the person to do, without --session or HUSH_SESSION",
+            ),
+            Self::NotYours(_) => {
+                advice("not_yours", NotAllowed, "ask its author; an owner can retract or purge any entry")
+            }
+            Self::SealedForOther { .. } => {
+                advice("sealed_for_other", NotAllowed, "only they can open it; ask its sender to seal it for you too")
+            }
+            Self::SealGone { .. } => advice("seal_gone", NotAllowed, "ask its sender to seal it again"),
+            Self::BadSeal(_) => advice("bad_seal", Failed, "ask its sender to seal it again"),
+            Self::Rule(violation) | Self::Refused(Refusal::Broken(violation)) => rule_advice(*violation),
+            Self::Refused(Refusal::Denied) => {
+                advice("denied", NotAllowed, "`hush status` shows where this device stands")
+            }
+            Self::Refused(Refusal::BadSignup) => advice(
+                "bad_signup",
+                NotAllowed,
+                "ask the relay's operator for the link that `hush relay signup` prints",
+            ),
+            Self::Refused(Refusal::BadInvite) => rule_advice(Violation::InviteNotOpen),
+            Self::Refused(Refusal::UnknownMember) => {
+                advice("unknown_member", Failed, "use the address that `hush status` shows on an approved device")
+            }
+            Self::Refused(Refusal::UnknownLogin) => advice(
+                "unknown_login",
+                Failed,
+                "nothing was granted; a request lasts an hour, so run `hush login` again on the new device, with your address",
+            ),
+            Self::Refused(Refusal::OverLimit) => {
+                advice("over_limit", Failed, "try a smaller request, or ask the relay's operator")
+            }
+
+            Self::Unreachable { .. } => {
+                advice("unreachable", Unreachable, "nothing was done; check the network and that the relay is running")
+            }
+            Self::Offline => advice("offline", Unreachable, "nothing was done; run it again without --offline"),
+            Self::Garbled => advice("garbled", Misbehaved, "tell the relay's operator; --offline reads your copy"),
+            Self::Stopped { .. } => advice(
+                "stopped",
+                Misbehaved,
+                "your copy is kept, and --offline reads it; ask whether the relay was restored. `hush sync` resumes once the relay's log extends yours",
+            ),
+            Self::ForgedLogin => advice("forged_login", Misbehaved, "nothing was granted; tell the relay's operator"),
+            Self::Contended => advice("contended", Refused, "run `hush sync` in a moment"),
+            Self::Unconfirmed(_) => advice(
+                "unconfirmed",
+                Waiting,
+                "the device may still read there; run this again from another of your devices, or ask those boards' owners to remove you",
+            ),
+
+            Self::NotApproved { code } => Advice::new(
+                "not_approved",
+                Waiting,
+                format!("on one of your other devices, run `hush keys approve {code}`"),
+            ),
+            Self::NoKey(_) => {
+                advice("no_key", Waiting, "the next member to run any hush command sends it; try again then")
+            }
+            Self::NotJoined(_) => {
+                advice("not_joined", Waiting, "nothing was sent; try again once they have run `hush join`")
+            }
+            Self::SealKeyPending(_) => {
+                advice("seal_key_pending", Waiting, "run `hush sync` on one of your older devices, then try again")
+            }
+            Self::TimedOut => advice("timed_out", Waiting, "run `hush wait` to go on waiting"),
+            Self::Saved { job, .. } => Advice::new(
+                "saved",
+                Saved,
+                format!(
+                    "the next command that reaches the relay sends it, exactly once; `hush outbox cancel {job}` drops it"
+                ),
+            ),
+        }
+    }
+}
+
+fn link_advice(error: &LinkError) -> Advice {
+    let hint = match error {
+        LinkError::WrongKind { found: LinkKind::Signup, .. } => "use it with `hush init NAME --relay LINK`",
+        LinkError::WrongKind { found: LinkKind::Invite, .. } => "use it with `hush join LINK`",
+        LinkError::WrongKind { found: LinkKind::Member, .. } => "use it with `hush login ADDRESS`",
+        LinkError::NotALink(LinkKind::Signup) => "the relay's operator gets one from `hush relay signup --data DIR`",
+        LinkError::NotALink(LinkKind::Invite) => "a board's owner gets one from `hush invite HANDLE`",
+        LinkError::NotALink(LinkKind::Member) => "`hush status` shows yours, on an approved device",
+        LinkError::Damaged(_) | LinkError::BadUrl => "copy the whole of it again",
+        LinkError::UnknownVersion(_) => "upgrade hush",
+    };
+    Advice::new("bad_link", Outcome::Failed, hint)
+}
+
+fn rule_advice(violation: Violation) -> Advice {
+    use Outcome::{Failed, NotAllowed, Refused};
+    let (code, outcome, hint) = match violation {
+        Violation::NotAnOwner => ("not_an_owner", NotAllowed, "ask an owner; `hush members` shows who they are"),
+        Violation::ReadOnly => ("read_only", NotAllowed, "ask an owner to run `hush role YOUR_HANDLE member`"),
+        Violation::NotOnRoster => ("not_a_member", NotAllowed, "ask an owner for a new invite"),
+        Violation::WrongDeviceKind => ("wrong_device_kind", NotAllowed, "do it on one of the member's person devices"),
+        Violation::LastOwner => ("last_owner", Refused, "first make another member an owner: `hush role HANDLE owner`"),
+        Violation::InviteNotOpen => {
+            ("invite_not_open", NotAllowed, "ask an owner for a new link; if you never used this one, tell them so")
+        }
+        Violation::NoSuchMember => ("no_such_member", Failed, "`hush members` lists who is there"),
+        Violation::StatementDoesNotCount => {
+            ("statement_refused", NotAllowed, "a revoked device cannot come back; run `hush login` in a new home")
+        }
+        Violation::TooManyDevices => ("too_many_devices", Failed, "revoke devices that are no longer used"),
+        Violation::TooManyInvites => ("too_many_invites", Failed, "cancel invites that are no longer needed"),
+        Violation::TooLarge => ("too_large", Failed, "split it into smaller parts"),
+        _ => ("record_refused", Failed, "run `hush sync`, then try again"),
+    };
+    Advice::new(code, outcome, hint)
+}

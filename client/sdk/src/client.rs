@@ -1,0 +1,145 @@
+//! One device, opened for work.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use hush_board::{Byline, Handle, OpId};
+use hush_keys::{DeviceSecret, Keystore};
+use hush_proto::link::RelayUrl;
+use hush_proto::{Author, Time};
+
+use crate::connection::Connection;
+use crate::home::Home;
+use crate::store::{Board, BoardNo, Identity, Reader, Store};
+use crate::sync::Credential;
+use crate::{Error, Notice, Observer, Result, time};
+
+/// What every operation of a [`Client`] takes as given.
+pub struct Options {
+    /// The default is the platform's data folder.
+    pub home: Option<PathBuf>,
+    /// A board's name or id. The default is the one tied to `folder`, or the only one.
+    pub board: Option<String>,
+    pub folder: Option<PathBuf>,
+    /// Acts as one of the member's agents, with a read position of its own.
+    pub session: Option<Handle>,
+    pub offline: bool,
+    pub observer: Box<dyn Observer>,
+}
+
+impl Options {
+    pub fn in_home(home: &Path) -> Self {
+        Self {
+            home: Some(home.into()),
+            board: None,
+            folder: None,
+            session: None,
+            offline: false,
+            observer: Box::new(()),
+        }
+    }
+}
+
+/// A device with its keys, its store and its connection. Each operation syncs first.
+///
+/// Any number of clients, in any number of processes, may use one home at once.
+pub struct Client {
+    pub(crate) options: Options,
+    pub(crate) home: Home,
+    pub(crate) secret: DeviceSecret,
+    pub(crate) store: Store,
+    pub(crate) me: Identity,
+    pub(crate) relay: RelayUrl,
+    pub(crate) connection: Option<Connection>,
+    /// What this client was handed to show the relay, beyond what its outbox holds.
+    pub(crate) credentials: Vec<Credential>,
+    /// Why a board's duties could not be done in the last sync.
+    pub(crate) troubles: HashMap<BoardNo, Error>,
+    /// Why a job could not be sent in the last sync.
+    pub(crate) blocked: HashMap<u64, Error>,
+    /// Why the relay could not be reached when the present operation began.
+    pub(crate) outage: Option<Error>,
+    /// Stuck jobs that the observer has heard of.
+    pub(crate) reported: HashSet<u64>,
+}
+
+impl Client {
+    pub fn open(options: Options) -> Result<Self> {
+        let home = Home::locate(options.home.as_deref())?;
+        Self::existing(options)?.map_err(|_| Error::NotSetUp(home.path().into()))
+    }
+
+    pub(crate) fn assemble(options: Options, home: Home, keys: Keystore, store: Store, me: Identity) -> Result<Self> {
+        Ok(Self {
+            relay: me.relay.parse()?,
+            options,
+            home,
+            secret: keys.device,
+            store,
+            me,
+            connection: None,
+            credentials: Vec::new(),
+            troubles: HashMap::new(),
+            blocked: HashMap::new(),
+            outage: None,
+            reported: HashSet::new(),
+        })
+    }
+
+    /// Points later operations at another board, or at the default.
+    pub fn set_board(&mut self, board: Option<String>) {
+        self.options.board = board;
+    }
+
+    pub(crate) fn notify(&self, notice: Notice) {
+        self.options.observer.notice(notice);
+    }
+
+    pub(crate) fn reader(&self) -> Reader<'_> {
+        Reader { device: self.me.device, session: self.options.session.as_ref() }
+    }
+
+    pub(crate) fn byline(&self) -> Byline {
+        Byline { device: Some(self.me.device_name.clone()), session: self.options.session.clone() }
+    }
+
+    /// What this device is on a board, if it is on it.
+    pub(crate) fn standing(&self, board: &Board) -> Option<Author> {
+        board.log.roster().author(self.me.device).ok()
+    }
+
+    pub(crate) fn home_board(&self) -> Result<Option<Board>> {
+        Ok(self.me.home.map(|home| self.store.find_board(home)).transpose()?.flatten())
+    }
+
+    pub(crate) fn is_home(&self, board: &Board) -> bool {
+        self.me.home == Some(board.id)
+    }
+
+    pub(crate) fn is_revoked(&self) -> Result<bool> {
+        let revoked = |board: &Board| {
+            board.log.roster().member(self.me.member).is_some_and(|me| me.devices.is_revoked(self.me.device))
+        };
+        Ok(self.home_board()?.as_ref().is_some_and(revoked))
+    }
+
+    /// The time by which the relay will stamp a record, as far as can be told.
+    pub(crate) fn relay_time(&self) -> Time {
+        self.connection.as_ref().map_or_else(time::now, Connection::relay_time)
+    }
+
+    /// The time that expiries count from and are judged by: the later of the two clocks, so that
+    /// neither being slow keeps anything alive, but no more than a week past this machine's.
+    pub(crate) fn now(&self) -> Time {
+        let local = time::now();
+        self.relay_time().clamp(local, local.plus(Duration::from_secs(7 * 24 * 60 * 60)))
+    }
+}
+
+/// A new operation id. It starts with the time, so that each member's ids are stored in order.
+pub(crate) fn new_op() -> OpId {
+    let mut op: [u8; 16] = hush_keys::random();
+    op[..5].copy_from_slice(&(time::now().0 / 1000).to_be_bytes()[3..]);
+    OpId(op)
+}

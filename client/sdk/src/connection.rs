@@ -1,0 +1,133 @@
+//! The WebSocket to the relay. Nothing that arrives here is believed yet.
+
+use std::io;
+use std::net::{TcpStream, ToSocketAddrs};
+use std::time::{Duration, Instant};
+
+use hush_keys::DeviceSecret;
+use hush_proto::link::RelayUrl;
+use hush_proto::wire::{Authenticate, Challenge, Hello, Request, Response, WIRE_VERSION};
+use hush_proto::{DeviceId, Time, codec, limits};
+use serde::Serialize;
+use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
+use tokio_tungstenite::tungstenite::stream::MaybeTlsStream;
+use tokio_tungstenite::tungstenite::{self, Bytes, Message, WebSocket};
+
+use crate::{Error, Result};
+
+const TIME_TO_CONNECT: Duration = Duration::from_secs(5);
+/// How long the relay may be silent, beyond the time that it was asked to wait.
+const PATIENCE: Duration = Duration::from_secs(15);
+
+pub(crate) struct Connection {
+    relay: RelayUrl,
+    socket: WebSocket<MaybeTlsStream<TcpStream>>,
+    /// The same socket, for its timeouts.
+    stream: TcpStream,
+    pub challenge: Challenge,
+    /// The relay's time at a known moment.
+    clock: (Time, Instant),
+}
+
+impl Connection {
+    pub fn open(relay: &RelayUrl, device: DeviceId, secret: &DeviceSecret) -> Result<Self> {
+        let failed =
+            |error: &dyn std::fmt::Display| Error::Unreachable { relay: relay.to_string(), cause: error.to_string() };
+        let stream = dial(relay).map_err(|error| failed(&error))?;
+        let config = WebSocketConfig::default()
+            .max_message_size(Some(limits::FRAME_BYTES))
+            .max_frame_size(Some(limits::FRAME_BYTES));
+        let shared = stream.try_clone().map_err(|error| failed(&error))?;
+        let (socket, _) = tungstenite::client_tls_with_config(relay.as_url().as_str(), shared, Some(config), None)
+            .map_err(|error| match error {
+                tungstenite::HandshakeError::Interrupted(_) => failed(&"it does not answer"),
+                tungstenite::HandshakeError::Failure(error) => failed(&error),
+            })?;
+
+        let mut connection =
+            Self { relay: relay.clone(), socket, stream, challenge: Challenge::ZERO, clock: (Time(0), Instant::now()) };
+        let hello = connection.read(Duration::ZERO)?;
+        if let Some(&version) = hello.first().filter(|version| **version != WIRE_VERSION) {
+            return Err(Error::NewerFormat { what: "the relay's protocol", version: version.into() });
+        }
+        let Hello { challenge, time, .. } = codec::decode(&hello).map_err(|_| Error::Garbled)?;
+        (connection.challenge, connection.clock) = (challenge, (time, Instant::now()));
+
+        // Not flushed: it travels with the first request.
+        let signature = secret.sign(&challenge.device_digest(device));
+        connection.write(&Authenticate { version: WIRE_VERSION, device, key: secret.verify_key(), signature })?;
+        Ok(connection)
+    }
+
+    /// What the relay's clock says by now, at the least.
+    pub fn relay_time(&self) -> Time {
+        self.clock.0.plus(self.clock.1.elapsed())
+    }
+
+    pub fn call(&mut self, request: &Request) -> Result<Response> {
+        self.send(request)?;
+        let hold = match request {
+            Request::Fetch { hold, .. } | Request::Login { hold, .. } => *hold,
+            _ => 0,
+        };
+        self.receive(Duration::from_millis(hold.into()))
+    }
+
+    pub fn send(&mut self, request: &Request) -> Result<()> {
+        self.write(request)?;
+        self.socket.flush().map_err(|error| self.lost(error))
+    }
+
+    pub fn receive(&mut self, hold: Duration) -> Result<Response> {
+        codec::decode(&self.read(hold)?).map_err(|_| Error::Garbled)
+    }
+
+    fn write(&mut self, frame: &impl Serialize) -> Result<()> {
+        self.socket.write(Message::binary(codec::encode(frame))).map_err(|error| self.lost(error))
+    }
+
+    fn read(&mut self, hold: Duration) -> Result<Bytes> {
+        let deadline = Instant::now() + hold + PATIENCE;
+        self.stream.set_read_timeout(Some(hold + PATIENCE)).map_err(|error| self.lost(error.into()))?;
+        loop {
+            match self.socket.read().map_err(|error| self.lost(error))? {
+                Message::Binary(bytes) => return Ok(bytes),
+                Message::Ping(_) | Message::Pong(_) if Instant::now() < deadline => {}
+                Message::Close(_) => return Err(self.lost(tungstenite::Error::ConnectionClosed)),
+                _ => return Err(self.lost(io::Error::from(io::ErrorKind::TimedOut).into())),
+            }
+        }
+    }
+
+    fn lost(&self, error: tungstenite::Error) -> Error {
+        let cause = match error {
+            tungstenite::Error::Capacity(_) => return Error::Garbled,
+            tungstenite::Error::Io(error)
+                if matches!(error.kind(), io::ErrorKind::WouldBlock | io::ErrorKind::TimedOut) =>
+            {
+                "it stopped answering"
+            }
+            _ => "the connection was cut",
+        };
+        Error::Unreachable { relay: self.relay.to_string(), cause: cause.into() }
+    }
+}
+
+fn dial(relay: &RelayUrl) -> io::Result<TcpStream> {
+    let url = relay.as_url();
+    let mut failure = io::Error::from(io::ErrorKind::AddrNotAvailable);
+    for address in format!("{}:{}", url.host_str().unwrap_or_default(), url.port_or_known_default().unwrap_or(0))
+        .to_socket_addrs()?
+    {
+        match TcpStream::connect_timeout(&address, TIME_TO_CONNECT) {
+            Ok(stream) => {
+                stream.set_nodelay(true)?;
+                stream.set_read_timeout(Some(TIME_TO_CONNECT))?;
+                stream.set_write_timeout(Some(PATIENCE))?;
+                return Ok(stream);
+            }
+            Err(error) => failure = error,
+        }
+    }
+    Err(failure)
+}

@@ -1,0 +1,177 @@
+//! What an operation has to tell besides its result.
+
+use std::fmt;
+
+/// Names in a notice are other people's text. Show them as text.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Notice {
+    /// Unread entries are for this reader. `count` stops at a hundred.
+    Addressed {
+        board: String,
+        count: usize,
+        seq: u64,
+        author: String,
+        entry_type: &'static str,
+    },
+    Joined {
+        board: String,
+        member: String,
+    },
+    Departed {
+        board: String,
+        member: String,
+    },
+    DeviceAdded {
+        name: String,
+        id: String,
+    },
+    DeviceRevoked {
+        name: String,
+        id: String,
+    },
+    /// Another member's devices changed.
+    DevicesChanged {
+        board: String,
+        member: String,
+    },
+    KeyRotated {
+        board: String,
+    },
+    /// This device is no longer on the board.
+    Out {
+        board: String,
+    },
+    /// The result comes from the local copy.
+    Offline {
+        cause: String,
+    },
+    Reconnecting {
+        cause: String,
+    },
+    /// The local copy does not hold all that the board does.
+    Partial {
+        board: String,
+    },
+    Stopped {
+        board: String,
+    },
+    /// The relay's clock is this many seconds ahead, or behind if negative.
+    ClockSkew {
+        seconds: i64,
+    },
+    /// A saved job has gone out.
+    Sent {
+        what: String,
+    },
+    /// A saved job cannot go out.
+    Stuck {
+        job: u64,
+        what: String,
+        cause: String,
+    },
+}
+
+impl Notice {
+    /// A stable word for scripts.
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::Addressed { .. } => "addressed",
+            Self::Joined { .. } => "joined",
+            Self::Departed { .. } => "departed",
+            Self::DeviceAdded { .. } => "device_added",
+            Self::DeviceRevoked { .. } => "device_revoked",
+            Self::DevicesChanged { .. } => "devices_changed",
+            Self::KeyRotated { .. } => "key_rotated",
+            Self::Out { .. } => "out",
+            Self::Offline { .. } => "offline",
+            Self::Reconnecting { .. } => "reconnecting",
+            Self::Partial { .. } => "partial",
+            Self::Stopped { .. } => "stopped",
+            Self::ClockSkew { .. } => "clock_skew",
+            Self::Sent { .. } => "sent",
+            Self::Stuck { .. } => "stuck",
+        }
+    }
+
+    /// Whether it is about who holds a board's key.
+    pub fn is_about_keys(&self) -> bool {
+        use Notice::{Departed, DeviceAdded, DeviceRevoked, DevicesChanged, Joined, KeyRotated, Out};
+        matches!(
+            self,
+            Joined { .. }
+                | Departed { .. }
+                | DeviceAdded { .. }
+                | DeviceRevoked { .. }
+                | DevicesChanged { .. }
+                | KeyRotated { .. }
+                | Out { .. }
+        )
+    }
+}
+
+impl fmt::Display for Notice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Addressed { board, count, seq, author, entry_type } => {
+                write!(f, "#{seq} on {board} is for you ({entry_type} from @{author})")?;
+                if *count > 1 {
+                    write!(f, ", and {} more", count - 1)?;
+                }
+                f.write_str(": `hush read`")
+            }
+            Self::Joined { board, member } => write!(f, "@{member} joined {board}, and can read all of it"),
+            Self::Departed { board, member } => write!(f, "@{member} is no longer on {board}"),
+            Self::DeviceAdded { name, id } => {
+                write!(f, "you have a new device, \"{name}\"; if it is not yours, run `hush keys revoke {id}`")
+            }
+            Self::DeviceRevoked { name, id } => write!(f, "your device \"{name}\" ({id}) was revoked"),
+            Self::DevicesChanged { board, member } => write!(f, "@{member}'s devices on {board} changed"),
+            Self::KeyRotated { board } => write!(f, "{board} has a new key"),
+            Self::Out { board } => write!(f, "this device is no longer on {board}; this is its copy from before"),
+            Self::Offline { cause } => write!(f, "{cause}; this is the local copy, which may be behind"),
+            Self::Reconnecting { cause } => write!(f, "{cause}; trying again"),
+            Self::Partial { board } => {
+                write!(f, "this answer is partial: this device cannot yet read all of {board}; run `hush sync`")
+            }
+            Self::Stopped { board } => {
+                write!(f, "{board} is stopped because the relay misbehaved; `hush sync` says how")
+            }
+            Self::ClockSkew { seconds } => {
+                let by = jiff::SignedDuration::from_mins(seconds.abs() / 60);
+                let way = if *seconds > 0 { "ahead of" } else { "behind" };
+                write!(f, "the relay's clock is {by:#} {way} this machine's; one of the two needs setting")
+            }
+            Self::Sent { what } => write!(f, "sent from the outbox: {what}"),
+            Self::Stuck { job, what, cause } => {
+                write!(f, "cannot send {what}: {cause}; `hush outbox cancel {job}` drops it")
+            }
+        }
+    }
+}
+
+/// How far a long operation has got, in records or bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Progress {
+    pub stage: Stage,
+    pub done: u64,
+    pub total: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    Verifying,
+    Decrypting,
+    Sending,
+}
+
+/// Hears what a [`Client`](crate::Client) has to tell while it works.
+pub trait Observer: Send {
+    fn notice(&self, notice: Notice);
+
+    fn progress(&self, _progress: Progress) {}
+}
+
+/// Hears nothing.
+impl Observer for () {
+    fn notice(&self, _: Notice) {}
+}

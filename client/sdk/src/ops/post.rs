@@ -1,0 +1,162 @@
+//! Writing entries, and changing them.
+
+use hush_board::{
+    Addressee, Data, Encoded, Entry, Event, Kind, Ledger, OpId, Post, PostType, Reaction, Ref, State, mentions,
+};
+use hush_proto::hash::Label;
+use hush_proto::{Seq, limits};
+use serde::Serialize;
+
+use crate::client::new_op;
+use crate::select::Needs;
+use crate::store::Board;
+use crate::sync::Intent;
+use crate::{Client, EntryView, Error, Result};
+
+/// The most that an event's content may be, as JSON.
+pub const EVENT_BYTES: usize = limits::CONTENT_BYTES - 16;
+
+#[derive(Clone, Debug, Default)]
+pub struct NewPost {
+    pub post_type: PostType,
+    pub text: String,
+    pub title: Option<String>,
+    /// Handles, each perhaps with `/session`. The whole board reads the post all the same.
+    pub to: Vec<String>,
+    pub reply: Option<u64>,
+    pub data: Option<Data>,
+    /// A key of the caller's choice. A second post with it returns the first.
+    pub id: Option<String>,
+}
+
+impl Client {
+    pub fn post(&mut self, new: NewPost) -> Result<EntryView> {
+        let NewPost { post_type, text, title, to, reply, data, id } = new;
+        check_text(&text)?;
+        let (board, _) = self.board_to_write(Needs::POST)?;
+        let op = id.map_or_else(new_op, |id| {
+            OpId(*Label::Operation.hash(&(board.id, id)).first_chunk().expect("a hash has 16 bytes"))
+        });
+
+        if self.store.ledger(board.no).operation(self.me.member, op)?.is_none() {
+            let mut post =
+                Post { title: title.filter(|title| !title.trim().is_empty()), text, data, ..Post::default() };
+            for addressee in to.iter().map(|name| self.addressee(&board, name)).collect::<Result<Vec<_>>>()? {
+                if !post.to.contains(&addressee) {
+                    post.to.push(addressee);
+                }
+            }
+            post.mentions = self.mentioned(&board, &post.text)?;
+            let reply = reply.map(|seq| self.find_entry(&board, seq)).transpose()?.map(|parent| Ref::Seq(parent.seq));
+            let intent = Intent::Event(self.event(op, Kind::Post { post_type, reply }, &post)?);
+            let job = self.store.write(|| match self.store.job_of(op)? {
+                Some(job) => Ok(job),
+                None => self.save(&format!("your {}", post_type.name()), [(board.no, op, intent)]),
+            })?;
+            self.deliver(job)?;
+        }
+        self.written(&board, op)
+    }
+
+    /// Replaces the text, or the title, of one of this member's entries.
+    pub fn edit(&mut self, seq: u64, text: Option<String>, title: Option<String>) -> Result<EntryView> {
+        let (board, me) = self.board_to_write(Needs::POST)?;
+        let Entry { seq: target, standing, mut post, .. } = self.find_entry(&board, seq)?;
+        if standing.state != State::Ok {
+            return Err(Error::WrongEntry { seq, is: standing.state.name(), done: "edited" });
+        }
+        if !standing.may_edit(&me) {
+            return Err(Error::NotYours(seq));
+        }
+        if let Some(text) = text {
+            check_text(&text)?;
+            (post.mentions, post.text) = (self.mentioned(&board, &text)?, text);
+        }
+        if let Some(title) = title {
+            post.title = Some(title).filter(|title| !title.trim().is_empty());
+        }
+        self.amend(&board, target, &format!("your edit of #{seq}"), [Kind::Edit { target }], &post)
+    }
+
+    /// Withdraws an entry from view. It stays in the log, encrypted.
+    pub fn retract(&mut self, seq: u64) -> Result<EntryView> {
+        let (board, me) = self.board_to_write(Needs::POST)?;
+        let entry = self.find_entry(&board, seq)?;
+        if !entry.standing.may_retract(&me) {
+            return Err(Error::NotYours(seq));
+        }
+        if matches!(entry.standing.state, State::Retracted | State::Purged) {
+            return self.view(&board, entry);
+        }
+        self.amend(&board, entry.seq, &format!("the retraction of #{seq}"), [Kind::Retract { target: entry.seq }], &())
+    }
+
+    /// Adds this member's reaction, or takes it back if it is there.
+    pub fn react(&mut self, seq: u64, reaction: &Reaction) -> Result<EntryView> {
+        let (board, _) = self.board_to_write(Needs::POST)?;
+        let target = self.find_entry(&board, seq)?.seq;
+        let mine = self
+            .store
+            .reactions(board.no, target)?
+            .into_iter()
+            .filter(|(_, by, emoji)| *by == self.me.member && emoji == reaction);
+        let undo: Vec<_> = mine.map(|(event, ..)| Kind::Unreact { target: event }).collect();
+        let what = format!("your reaction to #{seq}");
+        if undo.is_empty() {
+            self.amend(&board, target, &what, [Kind::React { target }], reaction)
+        } else {
+            self.amend(&board, target, &what, undo, &())
+        }
+    }
+
+    /// Sends events about an entry, and gives the entry as it then is.
+    fn amend(
+        &mut self,
+        board: &Board,
+        target: Seq,
+        what: &str,
+        kinds: impl IntoIterator<Item = Kind>,
+        body: &impl Serialize,
+    ) -> Result<EntryView> {
+        let step = |kind| {
+            let op = new_op();
+            Ok((board.no, op, Intent::Event(self.event(op, kind, body)?)))
+        };
+        let steps = kinds.into_iter().map(step).collect::<Result<Vec<_>>>()?;
+        self.submit(what, steps)?;
+        self.view(board, self.find_entry(board, target.0)?)
+    }
+
+    /// Encodes an event by this device, if it fits in a record.
+    pub(crate) fn event(&self, op: OpId, kind: Kind, body: &impl Serialize) -> Result<Encoded> {
+        let event = Event::encode(op, kind, &self.byline(), body);
+        if event.content.len() <= EVENT_BYTES {
+            Ok(event)
+        } else {
+            Err(Error::TooLarge { what: "entry", limit: EVENT_BYTES })
+        }
+    }
+
+    /// The entry that one of this member's operations made.
+    pub(crate) fn written(&self, board: &Board, op: OpId) -> Result<EntryView> {
+        let seq = self.store.ledger(board.no).operation(self.me.member, op)?.ok_or(Error::Cancelled)?;
+        self.view(board, self.find_entry(board, seq.0)?)
+    }
+
+    fn mentioned(&self, board: &Board, text: &str) -> Result<Vec<Addressee>> {
+        let mut found = Vec::new();
+        for (handle, session) in mentions(text) {
+            let addressee = self.store.ledger(board.no).holder_of(&handle)?.map(|member| Addressee { member, session });
+            found.extend(addressee.filter(|addressee| !found.contains(addressee)));
+        }
+        Ok(found)
+    }
+}
+
+fn check_text(text: &str) -> Result<()> {
+    match text.len() {
+        _ if text.trim().is_empty() => Err(Error::Empty("text")),
+        length if length > EVENT_BYTES => Err(Error::TooLarge { what: "entry", limit: EVENT_BYTES }),
+        _ => Ok(()),
+    }
+}

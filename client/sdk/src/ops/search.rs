@@ -1,0 +1,161 @@
+//! Finding entries, on this device alone. No query leaves it.
+
+use std::ops::{ControlFlow, RangeInclusive};
+
+use hush_board::search::{Excerpt, Query};
+use hush_board::{EntryType, Invalid};
+use hush_proto::Seq;
+use jiff::Timestamp;
+use regex::{Regex, RegexBuilder};
+use serde::Serialize;
+
+use crate::store::{Board, Filter};
+use crate::{Client, EntryView, Error, Result};
+
+/// Matches on a board are ranked this many at a time, newest first, so that a common word costs no
+/// more on a large board than on a small one.
+const WINDOW: usize = 500;
+const QUERY_BYTES: usize = 16 * 1024;
+const LINES_PER_ENTRY: usize = 20;
+
+/// Where to look, and which page of the answer to give.
+#[derive(Clone, Debug)]
+pub struct Scope {
+    pub author: Option<String>,
+    pub entry_type: Option<String>,
+    pub since: Option<Timestamp>,
+    pub all_boards: bool,
+    pub limit: usize,
+    /// From 1.
+    pub page: usize,
+}
+
+impl Default for Scope {
+    fn default() -> Self {
+        Self { author: None, entry_type: None, since: None, all_boards: false, limit: 20, page: 1 }
+    }
+}
+
+#[derive(Debug, Serialize)]
+pub struct Found {
+    pub entries: Vec<EntryView>,
+    /// Whether there is a next page.
+    pub more: bool,
+    /// Whether the boards hold more than this device could look at.
+    pub partial: bool,
+}
+
+/// One board's share of a search.
+struct Place {
+    board: Board,
+    seqs: RangeInclusive<Seq>,
+    filter: Filter,
+}
+
+struct Hit {
+    place: usize,
+    seq: Seq,
+    /// Hits are given in the order of this, and then newest first.
+    rank: (usize, f32),
+}
+
+impl Client {
+    /// Entries that hold every word, best first. The last word may be a beginning, and a "quoted
+    /// phrase" is exact. Case and accents don't count.
+    pub fn search(&mut self, query: &str, scope: &Scope) -> Result<Found> {
+        check_query(query)?;
+        let query = Query::parse(query);
+        let score = |title: Option<&str>, text: &str| query.judge(title, text).map(|found| found.score);
+        let excerpt = |title: Option<&str>, text: &str| {
+            query.judge(title, text).iter().map(|found| found.excerpt(title, text)).collect()
+        };
+        self.find(scope, Some(&query), score, excerpt)
+    }
+
+    /// Entries with a line that holds `pattern` exactly, newest first.
+    pub fn grep(&mut self, pattern: &str, regex: bool, ignore_case: bool, scope: &Scope) -> Result<Found> {
+        check_query(pattern)?;
+        let pattern = if regex { pattern.to_owned() } else { regex::escape(pattern) };
+        let pattern = RegexBuilder::new(&pattern).case_insensitive(ignore_case).build().map_err(|error| {
+            Error::BadPattern(error.to_string().lines().last().unwrap_or_default().trim_start_matches("error: ").into())
+        })?;
+        let score = |title: Option<&str>, text: &str| matching_lines(&pattern, title, text).next().map(|_| 0.0);
+        let excerpts = |title: Option<&str>, text: &str| {
+            let marked = |line: &str| Excerpt::new(line, pattern.find_iter(line).map(|found| found.range()).collect());
+            matching_lines(&pattern, title, text).take(LINES_PER_ENTRY).map(marked).collect()
+        };
+        self.find(scope, None, score, excerpts)
+    }
+
+    fn find(
+        &mut self,
+        scope: &Scope,
+        query: Option<&Query>,
+        score: impl Fn(Option<&str>, &str) -> Option<f32>,
+        excerpts: impl Fn(Option<&str>, &str) -> Vec<Excerpt>,
+    ) -> Result<Found> {
+        let (places, partial) = self.places(scope)?;
+        let skipped = scope.limit.saturating_mul(scope.page.saturating_sub(1));
+        let wanted = skipped.saturating_add(scope.limit).saturating_add(1);
+        let window = if query.is_some_and(|query| !query.terms().is_empty()) { WINDOW } else { wanted };
+        let wanted = wanted.checked_next_multiple_of(window).unwrap_or(usize::MAX);
+
+        self.store.snapshot(|| {
+            let mut hits = Vec::new();
+            for (place, Place { board, seqs, filter }) in places.iter().enumerate() {
+                let mut count = 0;
+                self.store.scan(board.no, seqs.clone(), query, *filter, |seq, time, title, text| {
+                    if let Some(score) = score(title, text) {
+                        hits.push((Hit { place, seq, rank: (count / window, score) }, time));
+                        count += 1;
+                    }
+                    if count < wanted { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+                })?;
+            }
+            hits.sort_by(|(a, a_time), (b, b_time)| {
+                a.rank.0.cmp(&b.rank.0).then(b.rank.1.total_cmp(&a.rank.1)).then(b_time.cmp(a_time))
+            });
+
+            let view = |(hit, _): &(Hit, _)| {
+                let board = &places[hit.place].board;
+                let entry = self.find_entry(board, hit.seq.0)?;
+                let matches = excerpts(entry.post.title.as_deref(), &entry.post.text);
+                Ok(EntryView { matches, ..self.view(board, entry)? })
+            };
+            let entries = hits.iter().skip(skipped).take(scope.limit).map(view).collect::<Result<_>>()?;
+            Ok(Found { entries, more: hits.len().saturating_sub(skipped) > scope.limit, partial })
+        })
+    }
+
+    fn places(&mut self, scope: &Scope) -> Result<(Vec<Place>, bool)> {
+        let entry_type = scope
+            .entry_type
+            .as_ref()
+            .map(|name| EntryType::from_name(name.trim()).ok_or(Invalid::PostType))
+            .transpose()?;
+        let boards = self.boards_to_read(scope.all_boards)?;
+        let mut partial = scope.all_boards && boards.len() < self.visible_boards()?.len();
+        let (mut places, mut unknown_author) = (Vec::new(), None);
+        for board in boards {
+            partial |= self.is_partial(&board)?;
+            match scope.author.as_ref().map(|name| self.find_member(&board, name)).transpose() {
+                Ok(author) => places.push(Place {
+                    seqs: self.span_since(&board, scope.since)?,
+                    filter: Filter { author, entry_type },
+                    board,
+                }),
+                Err(error @ (Error::NoSuchMember { .. } | Error::NotJoined(_))) => unknown_author = Some(error),
+                Err(error) => return Err(error),
+            }
+        }
+        unknown_author.filter(|_| places.is_empty()).map_or(Ok((places, partial)), Err)
+    }
+}
+
+fn check_query(query: &str) -> Result<()> {
+    if query.len() > QUERY_BYTES { Err(Error::TooLarge { what: "query", limit: QUERY_BYTES }) } else { Ok(()) }
+}
+
+fn matching_lines<'a>(pattern: &Regex, title: Option<&'a str>, text: &'a str) -> impl Iterator<Item = &'a str> {
+    title.into_iter().chain([text]).flat_map(str::lines).filter(|line| pattern.is_match(line))
+}

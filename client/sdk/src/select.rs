@@ -1,0 +1,237 @@
+//! Finding the board, member or entry that a command means, and checking that it can be used.
+
+use hush_board::{Addressee, Entry, Handle, Ledger};
+use hush_proto::{Author, MemberId, Role, Seq, Violation};
+
+use crate::store::Board;
+use crate::{Client, Error, Notice, Result};
+
+/// The fewest characters of an id that stand for it.
+pub(crate) const SHORTEST_ID: usize = 6;
+
+/// What a write needs before it is saved.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Needs {
+    /// It is contested, so it is never saved for later.
+    pub relay: bool,
+    /// On the wrong board it would do harm, so with several there is no default.
+    pub named_board: bool,
+    pub owner: bool,
+    pub writer: bool,
+}
+
+impl Needs {
+    pub const POST: Self = Self { relay: false, named_board: false, owner: false, writer: true };
+    pub const GOVERN: Self = Self { relay: true, named_board: false, owner: true, writer: false };
+}
+
+impl Board {
+    pub(crate) fn check_running(&self) -> Result<()> {
+        self.stopped.clone().map_or(Ok(()), |reason| Err(Error::Stopped { board: self.title(), reason }))
+    }
+}
+
+impl Client {
+    /// Syncs if it can, for a command that only looks.
+    pub(crate) fn refresh(&mut self) -> Result<()> {
+        self.try_synchronise()?;
+        if let Some(outage @ Error::Unreachable { .. }) = &self.outage {
+            self.notify(Notice::Offline { cause: outage.to_string() });
+        }
+        Ok(())
+    }
+
+    /// Syncs if it can, and gives the board to read.
+    pub(crate) fn board_to_read(&mut self) -> Result<Board> {
+        self.refresh()?;
+        let board = self.choose(false)?;
+        self.check_readable(&board)?;
+        Ok(board)
+    }
+
+    /// The same, or with `all`, every board that can be read.
+    pub(crate) fn boards_to_read(&mut self, all: bool) -> Result<Vec<Board>> {
+        if !all {
+            return Ok(vec![self.board_to_read()?]);
+        }
+        self.refresh()?;
+        let mut boards = Vec::new();
+        for board in self.visible_boards()? {
+            match self.check_readable(&board) {
+                Ok(()) => boards.push(board),
+                Err(Error::Stopped { board, .. }) => self.notify(Notice::Stopped { board }),
+                Err(Error::NoKey(board)) => self.notify(Notice::Partial { board }),
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(boards)
+    }
+
+    fn check_readable(&self, board: &Board) -> Result<()> {
+        if !self.options.offline {
+            board.check_running()?;
+        }
+        self.check_keyed(board)?;
+        if self.is_out(board) {
+            self.notify(Notice::Out { board: board.title() });
+        } else if self.is_partial(board)? {
+            self.notify(Notice::Partial { board: board.title() });
+        }
+        Ok(())
+    }
+
+    pub(crate) fn check_keyed(&self, board: &Board) -> Result<()> {
+        match self.store.holdings(board.no)?.roots.is_empty() {
+            true if self.is_out(board) => Err(self.out_of(board)),
+            true => Err(Error::NoKey(board.title())),
+            false => Ok(()),
+        }
+    }
+
+    /// Whether the board is known to hold something that this device has not fetched or cannot open.
+    pub(crate) fn is_partial(&self, board: &Board) -> Result<bool> {
+        let known_end = board.relay_end.max(board.pin.map_or(Seq(0), |pin| pin.seq));
+        Ok(board.applied < known_end || !self.store.holdings(board.no)?.missed.is_empty())
+    }
+
+    /// Whether the verified log shows this device gone.
+    pub(crate) fn is_out(&self, board: &Board) -> bool {
+        let left = board
+            .log
+            .roster()
+            .member(self.me.member)
+            .is_some_and(|me| me.left.is_some() || me.devices.is_revoked(self.me.device));
+        left && board.tip() >= board.relay_end
+    }
+
+    pub(crate) fn out_of(&self, board: &Board) -> Error {
+        let revoked = board.log.roster().member(self.me.member).is_some_and(|me| me.devices.is_revoked(self.me.device));
+        if revoked { Error::Revoked } else { Error::Out(board.title()) }
+    }
+
+    /// Syncs, and gives the board to write to, with what this device is there.
+    pub(crate) fn board_to_write(&mut self, needs: Needs) -> Result<(Board, Author)> {
+        self.prepare_write(needs.relay)?;
+        let board = self.choose(needs.named_board)?;
+        let me = self.check_writable(&board, needs)?;
+        Ok((board, me))
+    }
+
+    pub(crate) fn prepare_write(&mut self, needs_relay: bool) -> Result<()> {
+        self.try_synchronise()?;
+        if self.is_revoked()? {
+            return Err(Error::Revoked);
+        }
+        self.outage.take_if(|_| needs_relay).map_or(Ok(()), Err)
+    }
+
+    pub(crate) fn check_writable(&self, board: &Board, needs: Needs) -> Result<Author> {
+        board.check_running()?;
+        self.check_keyed(board)?;
+        let me = self.standing(board).ok_or_else(|| self.out_of(board))?;
+        if needs.owner && !me.governs() {
+            Err(Violation::NotAnOwner.into())
+        } else if needs.writer && me.role == Role::Reader {
+            Err(Violation::ReadOnly.into())
+        } else {
+            Ok(me)
+        }
+    }
+
+    /// The boards that this member is on, was on, or is entering.
+    pub(crate) fn visible_boards(&self) -> Result<Vec<Board>> {
+        let entered =
+            |board: &Board| board.log.roster().member(self.me.member).is_some() || (board.listed && !board.abandoned);
+        Ok(self.store.boards()?.into_iter().filter(|board| !self.is_home(board) && entered(board)).collect())
+    }
+
+    /// The board that the options or the folder name, if they name one.
+    pub(crate) fn named_board(&self) -> Result<Option<Board>> {
+        match (&self.options.board, &self.options.folder) {
+            (Some(name), _) => self.find_board(name).map(Some),
+            (None, Some(folder)) => self.store.folder_board(folder)?.map(|no| self.store.board(no)).transpose(),
+            (None, None) => Ok(None),
+        }
+    }
+
+    pub(crate) fn choose(&self, must_be_named: bool) -> Result<Board> {
+        let named = if must_be_named && self.options.board.is_none() { None } else { self.named_board()? };
+        named.map_or_else(|| self.only(self.visible_boards()?)?.ok_or(Error::NoBoards), Ok)
+    }
+
+    pub(crate) fn find_board(&self, typed: &str) -> Result<Board> {
+        let (boards, id) = (self.visible_boards()?, typed.trim().to_lowercase());
+        // Whoever invites chooses a board's name, but no name can hide a board from its whole id.
+        if let Some(board) = boards.iter().find(|board| board.id.to_string() == id) {
+            return Ok(board.clone());
+        }
+        let named = |board: &&Board| board.name.as_ref().is_some_and(|name| name.matches(typed));
+        let meant = boards
+            .iter()
+            .filter(|board| named(board) || (id.len() >= SHORTEST_ID && board.id.to_string().starts_with(&id)));
+        if let Some(board) = self.only(meant.cloned().collect())? {
+            return Ok(board);
+        }
+        Err(match boards.iter().find(|board| board.name.is_none() && !self.is_out(board)) {
+            Some(unnamed) => Error::NoKey(unnamed.title()),
+            None => Error::NoSuchBoard { name: typed.into(), boards: boards.iter().map(Board::title).collect() },
+        })
+    }
+
+    /// The one board among these, leaving aside those that this device is out of if there are others.
+    fn only(&self, mut boards: Vec<Board>) -> Result<Option<Board>> {
+        if !boards.iter().all(|board| self.is_out(board)) {
+            boards.retain(|board| !self.is_out(board));
+        }
+        match boards.len() {
+            0 | 1 => Ok(boards.pop()),
+            _ => Err(Error::WhichBoard(
+                boards.iter().map(|board| format!("{} ({:.12})", board.title(), board.id)).collect(),
+            )),
+        }
+    }
+
+    /// A member, present or former, by handle or by fingerprint.
+    pub(crate) fn find_member(&self, board: &Board, typed: &str) -> Result<MemberId> {
+        let name = typed.trim().trim_start_matches('@').to_lowercase();
+        let (ledger, roster) = (self.store.ledger(board.no), board.log.roster());
+        let handle = name.parse::<Handle>().ok();
+        let holder = match &handle {
+            Some(handle) if handle.as_str() == "me" => Some(self.me.member),
+            Some(handle) => ledger.holder_of(handle)?,
+            None => None,
+        };
+        // A fingerprint needs its tilde, or a member could take another's as a handle.
+        let id = name.strip_prefix('~').map(|id| id.replace('-', "")).filter(|id| id.len() >= 16);
+        let by_id = || {
+            id.and_then(|id| {
+                roster.members().map(|(member, _)| member).find(|member| member.to_string().starts_with(&id))
+            })
+        };
+        match holder.or_else(by_id) {
+            Some(member) => Ok(member),
+            None if handle.map_or(Ok(Vec::new()), |handle| self.invites_for(board, &handle))?.is_empty() => {
+                Err(Error::NoSuchMember { name, board: board.title() })
+            }
+            None => Err(Error::NotJoined(name)),
+        }
+    }
+
+    pub(crate) fn current_member(&self, board: &Board, typed: &str) -> Result<MemberId> {
+        let member = self.find_member(board, typed)?;
+        match board.log.roster().current_member(member) {
+            Some(_) => Ok(member),
+            None => Err(Error::NoSuchMember { name: self.member_name(board, member)?, board: board.title() }),
+        }
+    }
+
+    /// Reads `bob` or `bob/scout`.
+    pub(crate) fn addressee(&self, board: &Board, typed: &str) -> Result<Addressee> {
+        let (name, session) = typed.split_once('/').map_or((typed, None), |(name, session)| (name, Some(session)));
+        Ok(Addressee { member: self.current_member(board, name)?, session: session.map(str::parse).transpose()? })
+    }
+
+    pub(crate) fn find_entry(&self, board: &Board, seq: u64) -> Result<Entry> {
+        self.store.entry(board.no, Seq(seq))?.ok_or(Error::NoSuchEntry(seq))
+    }
+}

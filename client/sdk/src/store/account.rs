@@ -1,0 +1,128 @@
+//! Who this device is, and what its member's home board has told it.
+
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use hush_board::Label;
+use hush_board::home::Note;
+use hush_proto::{BoardId, DeviceId, Introduction, MemberId, Position, Seq, Statement, codec};
+use serde::{Deserialize, Serialize};
+use zeroize::Zeroizing;
+
+use super::{BoardNo, Store, decoded, parsed};
+use crate::{Error, Result};
+
+#[derive(Clone, Copy)]
+pub(crate) enum Setting {
+    Identity,
+    /// The login request that waits for an answer.
+    Login,
+    /// The keys of the member's first device.
+    FirstDevice,
+    /// The member's own choice of handle.
+    Name,
+    WordsVersion,
+}
+
+impl Setting {
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Identity => "identity",
+            Self::Login => "login",
+            Self::FirstDevice => "first device",
+            Self::Name => "name",
+            Self::WordsVersion => "words version",
+        }
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Identity {
+    pub relay: String,
+    pub member: MemberId,
+    pub device: DeviceId,
+    pub device_name: Label,
+    /// Unknown until a login is answered.
+    pub home: Option<BoardId>,
+}
+
+impl Store {
+    pub fn add_statements(&self, statements: &[Statement]) -> Result<()> {
+        let add = |statement| self.run("INSERT INTO statements (statement) VALUES (?)", [codec::encode(statement)]);
+        statements.iter().try_for_each(|statement| add(statement).map(drop))
+    }
+
+    /// This member, with every statement in the order in which the home board took them.
+    pub fn introduction(&self) -> Result<Introduction> {
+        let first = self.setting(Setting::FirstDevice)?.ok_or(Error::DamagedStore)?;
+        Ok(Introduction {
+            first,
+            statements: self.all("SELECT statement FROM statements ORDER BY no", [], |row| decoded(row, 0))?,
+        })
+    }
+
+    /// Takes in a note from the home board. The first word on each matter stands, so a stolen device
+    /// cannot rename the others, or stop a board with a false pin.
+    pub fn take_note(&self, note: Note) -> Result<()> {
+        match note {
+            Note::Profile { name } => {
+                self.run("INSERT OR IGNORE INTO settings VALUES (?, ?)", (Setting::Name.name(), codec::encode(&name)))?;
+            }
+            Note::Device { id, name } => {
+                self.run("INSERT OR IGNORE INTO device_names VALUES (?, ?)", (id.0, name.as_str()))?;
+            }
+            Note::Listed { board, pin } => self.list_board(board, pin)?,
+            Note::Abandoned { board } => {
+                self.run("UPDATE boards SET abandoned = 1 WHERE id = ?", [board.0])?;
+            }
+            Note::SealKeys { board, keys } => {
+                for (seq, key) in keys.into_iter().filter(|(seq, _)| *seq <= BoardNo::LAST_SEQ) {
+                    self.run("INSERT OR IGNORE INTO seal_keys VALUES (?, ?, ?)", (board.0, seq.0, &*key.0))?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn list_board(&self, board: BoardId, pin: Position) -> Result<()> {
+        let sql =
+            "INSERT INTO boards (id, listed, pin) VALUES (?, 1, ?) ON CONFLICT DO UPDATE SET listed = 1, abandoned = 0";
+        self.run(sql, (board.0, codec::encode(&pin))).map(drop)
+    }
+
+    pub fn device_name(&self, device: DeviceId) -> Result<Option<Label>> {
+        Ok(self.one("SELECT name FROM device_names WHERE device = ?", [device.0], |row| parsed(row, 0))?.flatten())
+    }
+
+    /// What the member's devices have offered as the key of a seal.
+    pub fn seal_keys(&self, board: BoardId, seal: Seq) -> Result<Vec<Zeroizing<Vec<u8>>>> {
+        self.all("SELECT key FROM seal_keys WHERE board = ? AND seq = ?", (board.0, seal.0), |row| {
+            Ok(Zeroizing::new(row.get(0)?))
+        })
+    }
+
+    /// Seals that a device added at or before the home record `added` may be unable to open.
+    pub fn unchecked_seals(&self, added: Seq, limit: usize) -> Result<Vec<(BoardNo, Seq)>> {
+        self.all("SELECT id FROM seals WHERE checked < ? LIMIT ?", (added.0, limit), |row| {
+            Ok(BoardNo::split(row.get(0)?))
+        })
+    }
+
+    pub fn mark_seal_checked(&self, board: BoardNo, seal: Seq, added: Seq) -> Result<()> {
+        self.run("UPDATE seals SET checked = ? WHERE id = ?", (added.0, board.row(seal))).map(drop)
+    }
+
+    pub fn tie_folder(&self, folder: &Path, board: BoardNo) -> Result<()> {
+        self.run("REPLACE INTO folders VALUES (?, ?)", (folder.as_os_str().as_bytes(), board.0)).map(drop)
+    }
+
+    /// The board that is tied to this folder, or to the nearest one above it.
+    pub fn folder_board(&self, folder: &Path) -> Result<Option<BoardNo>> {
+        let tied = |path: &Path| {
+            self.one("SELECT board FROM folders WHERE path = ?", [path.as_os_str().as_bytes()], |row| {
+                Ok(BoardNo(row.get(0)?))
+            })
+        };
+        folder.ancestors().find_map(|path| tied(path).transpose()).transpose()
+    }
+}

@@ -1,0 +1,170 @@
+//! The local store: one SQLCipher database, which many processes share.
+
+mod account;
+mod boards;
+mod entries;
+mod epochs;
+mod index;
+mod ledger;
+mod outbox;
+mod reading;
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use hush_board::search::Words;
+use hush_keys::StoreKey;
+use hush_proto::{Log, Seq, codec};
+use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row, Transaction, TransactionBehavior};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use zeroize::Zeroizing;
+
+pub(crate) use account::{Identity, Setting};
+pub(crate) use boards::{Board, BoardNo};
+pub(crate) use entries::Filter;
+pub(crate) use epochs::Holdings;
+pub(crate) use ledger::Cause;
+pub(crate) use outbox::{Class, Job, Queued};
+pub(crate) use reading::Reader;
+
+use crate::{Error, Result};
+
+const STORE_VERSION: u32 = 1;
+const CACHE_KIB: u32 = 32 * 1024;
+/// A writer waits for another in steps of this, for up to ten minutes. A cold sync can be that long.
+const BUSY_STEP: Duration = Duration::from_micros(500);
+const BUSY_STEPS: i32 = 1_200_000;
+
+pub(crate) struct Store {
+    db: Connection,
+    /// Decoded logs. One counts only while its tip is the board's.
+    logs: RefCell<HashMap<BoardNo, Arc<Log>>>,
+    /// Whether the open transaction deletes something that must not be recoverable.
+    erasing: Cell<bool>,
+}
+
+impl Store {
+    /// Opens the file, which must exist, and gives an empty one its tables.
+    pub fn open(path: &Path, key: &StoreKey) -> Result<Self> {
+        let mut db =
+            Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
+        db.busy_handler(Some(|tries| {
+            std::thread::sleep(BUSY_STEP);
+            tries < BUSY_STEPS
+        }))?;
+        db.set_prepared_statement_cache_capacity(128);
+        let hex = Zeroizing::new(data_encoding::HEXLOWER.encode(key.expose()));
+        db.execute_batch(&Zeroizing::new(
+            ["PRAGMA key = \"x'", &hex, "'\"; PRAGMA cipher_log_level = NONE;"].concat(),
+        ))?;
+        db.execute_batch(&format!(
+            "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY;
+             PRAGMA cache_size = -{CACHE_KIB};"
+        ))?;
+
+        let store = Self { db, logs: RefCell::default(), erasing: Cell::default() };
+        match store.version()? {
+            0 => store.create_tables()?,
+            STORE_VERSION => {}
+            other => return Err(Error::NewerFormat { what: "this home", version: other }),
+        }
+        if store.setting(Setting::WordsVersion)? != Some(Words::VERSION) {
+            store.write(|| store.rebuild_index())?;
+        }
+        Ok(store)
+    }
+
+    fn version(&self) -> Result<u32> {
+        Ok(self.db.pragma_query_value(None, "user_version", |row| row.get(0))?)
+    }
+
+    fn create_tables(&self) -> Result<()> {
+        self.db.pragma_update(None, "journal_mode", "WAL")?;
+        self.write(|| {
+            if self.version()? == 0 {
+                self.db.execute_batch(include_str!("schema.sql"))?;
+                self.db.pragma_update(None, "user_version", STORE_VERSION)?;
+                self.rebuild_index()?;
+            }
+            Ok(())
+        })
+    }
+
+    /// Runs `work` as the only writer. Its changes are on disk when this returns, or undone.
+    pub fn write<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.within(TransactionBehavior::Immediate, work)
+    }
+
+    /// Runs `work`, which only reads, on one state of the store.
+    pub fn snapshot<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.within(TransactionBehavior::Deferred, work)
+    }
+
+    fn within<T>(&self, behavior: TransactionBehavior, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        if !self.db.is_autocommit() {
+            return work();
+        }
+        let transaction = Transaction::new_unchecked(&self.db, behavior)?;
+        let value = work()?;
+        transaction.commit()?;
+        if self.erasing.take() {
+            // `secure_delete` clears the pages, but the log still holds their earlier versions.
+            self.db.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))?;
+        }
+        Ok(value)
+    }
+
+    /// Makes what the open transaction deletes leave the files, once it is committed.
+    pub fn erase_on_commit(&self) {
+        self.erasing.set(true);
+    }
+
+    fn run(&self, sql: &str, params: impl Params) -> Result<usize> {
+        Ok(self.db.prepare_cached(sql)?.execute(params)?)
+    }
+
+    fn one<T>(&self, sql: &str, params: impl Params, read: impl FnOnce(&Row<'_>) -> Result<T>) -> Result<Option<T>> {
+        self.db.prepare_cached(sql)?.query_row(params, |row| Ok(read(row))).optional()?.transpose()
+    }
+
+    fn all<T>(&self, sql: &str, params: impl Params, read: impl FnMut(&Row<'_>) -> Result<T>) -> Result<Vec<T>> {
+        self.db.prepare_cached(sql)?.query_and_then(params, read)?.collect()
+    }
+
+    pub fn setting<T: DeserializeOwned>(&self, setting: Setting) -> Result<Option<T>> {
+        self.one("SELECT value FROM settings WHERE name = ?", [setting.name()], |row| decoded(row, 0))
+    }
+
+    pub fn set(&self, setting: Setting, value: &impl Serialize) -> Result<()> {
+        self.run("REPLACE INTO settings VALUES (?, ?)", (setting.name(), codec::encode(value))).map(drop)
+    }
+
+    pub fn unset(&self, setting: Setting) -> Result<()> {
+        self.run("DELETE FROM settings WHERE name = ?", [setting.name()]).map(drop)
+    }
+}
+
+fn blob<'a>(row: &'a Row<'_>, column: usize) -> Result<&'a [u8]> {
+    row.get_ref(column)?.as_blob().map_err(|_| Error::DamagedStore)
+}
+
+fn text<'a>(row: &'a Row<'_>, column: usize) -> Result<Option<&'a str>> {
+    row.get_ref(column)?.as_str_or_null().map_err(|_| Error::DamagedStore)
+}
+
+fn decoded<T: DeserializeOwned>(row: &Row<'_>, column: usize) -> Result<T> {
+    codec::decode(blob(row, column)?).map_err(|_| Error::DamagedStore)
+}
+
+fn parsed<T: std::str::FromStr>(row: &Row<'_>, column: usize) -> Result<Option<T>> {
+    text(row, column)?.map(|text| text.parse().map_err(|_| Error::DamagedStore)).transpose()
+}
+
+/// The seq in an `id` column.
+fn seq_at(row: &Row<'_>, column: usize) -> Result<Seq> {
+    Ok(BoardNo::split(row.get(column)?).1)
+}

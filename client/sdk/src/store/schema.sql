@@ -1,0 +1,76 @@
+-- An `id` column holds a board's number in its high bits and a seq in its low 40.
+
+CREATE TABLE settings (name TEXT PRIMARY KEY, value BLOB NOT NULL) WITHOUT ROWID;
+
+CREATE TABLE boards (
+    no INTEGER PRIMARY KEY,
+    id BLOB NOT NULL UNIQUE,
+    name TEXT,
+    named_at INTEGER,
+    listed INTEGER NOT NULL DEFAULT 0,
+    abandoned INTEGER NOT NULL DEFAULT 0,
+    pin BLOB,
+    tip INTEGER NOT NULL DEFAULT 0,
+    head BLOB NOT NULL DEFAULT (zeroblob(32)),
+    relay_end INTEGER NOT NULL DEFAULT 0,
+    applied INTEGER NOT NULL DEFAULT 0,
+    stopped TEXT
+);
+
+-- What has been verified.
+CREATE TABLE logs (board INTEGER PRIMARY KEY, log BLOB NOT NULL);
+CREATE TABLE records (id INTEGER PRIMARY KEY, role INTEGER NOT NULL, stamped BLOB NOT NULL);
+CREATE TABLE wrap_keys (device BLOB NOT NULL UNIQUE, key BLOB NOT NULL);
+CREATE TABLE statements (no INTEGER PRIMARY KEY, statement BLOB NOT NULL);
+
+-- `reached`: a later key that this device holds opens this one.
+-- `missed`: the first record that could not be read for want of it.
+CREATE TABLE epochs (
+    board INTEGER, epoch INTEGER, commitment BLOB NOT NULL, links BLOB NOT NULL,
+    key BLOB, reached INTEGER NOT NULL DEFAULT 0, missed INTEGER,
+    UNIQUE (board, epoch)
+);
+CREATE INDEX epochs_unreached ON epochs (board) WHERE NOT reached;
+
+-- What the records mean. A replay builds these again.
+CREATE TABLE operations (board INTEGER, key BLOB, seq INTEGER NOT NULL, PRIMARY KEY (board, key)) WITHOUT ROWID;
+CREATE TABLE entries (
+    id INTEGER PRIMARY KEY, time INTEGER NOT NULL, type TEXT NOT NULL, state TEXT NOT NULL,
+    author BLOB NOT NULL, device BLOB NOT NULL, agent INTEGER NOT NULL, device_name TEXT, session TEXT,
+    reply_to INTEGER, recipient BLOB, edited INTEGER NOT NULL, title TEXT, text TEXT NOT NULL, extra TEXT
+);
+CREATE INDEX entries_replies ON entries (reply_to) WHERE reply_to IS NOT NULL;
+CREATE VIRTUAL TABLE words USING fts5 (folded, content = '', columnsize = 0, tokenize = 'ascii');
+INSERT INTO words (words, rank) VALUES ('secure-delete', 1);
+CREATE TABLE revisions (id INTEGER PRIMARY KEY, target INTEGER NOT NULL);
+CREATE INDEX revisions_of ON revisions (target);
+CREATE TABLE reactions (id INTEGER PRIMARY KEY, target INTEGER NOT NULL, member BLOB NOT NULL, emoji TEXT NOT NULL);
+CREATE INDEX reactions_to ON reactions (target);
+CREATE TABLE handles (board INTEGER, member BLOB, handle TEXT, PRIMARY KEY (board, member), UNIQUE (board, handle)) WITHOUT ROWID;
+CREATE TABLE invites (board INTEGER, key BLOB, handle TEXT NOT NULL, PRIMARY KEY (board, key)) WITHOUT ROWID;
+-- Entries for this member. An empty session is the person.
+CREATE TABLE mail (id INTEGER, session TEXT, PRIMARY KEY (id, session)) WITHOUT ROWID;
+-- Seals to this member. `checked`: the home record up to which every device can open it.
+CREATE TABLE seals (id INTEGER PRIMARY KEY, checked INTEGER NOT NULL DEFAULT 0);
+CREATE INDEX seals_unchecked ON seals (checked);
+
+-- From the home board.
+CREATE TABLE device_names (device BLOB PRIMARY KEY, name TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE seal_keys (board BLOB, seq INTEGER, key BLOB, PRIMARY KEY (board, seq, key)) WITHOUT ROWID;
+
+-- This device's own.
+CREATE TABLE positions (board INTEGER, session TEXT, seq INTEGER NOT NULL, PRIMARY KEY (board, session)) WITHOUT ROWID;
+CREATE TABLE folders (path BLOB PRIMARY KEY, board INTEGER NOT NULL) WITHOUT ROWID;
+-- `first`: the number of its first intent. `deferred`: its command has ended, saying that it was saved.
+CREATE TABLE jobs (
+    no INTEGER PRIMARY KEY AUTOINCREMENT, what TEXT NOT NULL, saved INTEGER NOT NULL, source BLOB,
+    first INTEGER NOT NULL, deferred INTEGER NOT NULL DEFAULT 0
+);
+CREATE TABLE outbox (
+    no INTEGER PRIMARY KEY, job INTEGER NOT NULL, board INTEGER NOT NULL, op BLOB NOT NULL UNIQUE,
+    class INTEGER NOT NULL, intent BLOB NOT NULL
+);
+CREATE INDEX outbox_by_job ON outbox (job);
+CREATE INDEX outbox_by_class ON outbox (class, board, job);
+CREATE TRIGGER job_done AFTER DELETE ON outbox WHEN NOT EXISTS (SELECT 1 FROM outbox WHERE job = old.job)
+BEGIN DELETE FROM jobs WHERE no = old.job; END;

@@ -1,0 +1,202 @@
+//! Verifying a page from the relay, and keeping it. A page is kept whole or not at all.
+
+use hush_proto::wire::{Cursor, Page};
+use hush_proto::{Action, Admitted, BoardId, History, Log, Past, Position, Seq, Stamped, Statement, Violation};
+
+use crate::store::{Board, BoardNo, Setting, Store};
+use crate::{Client, Error, Progress, Result, Stage};
+
+/// What a relay did that an honest one never does.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum Misbehaviour {
+    #[error("at record {0}, {1}")]
+    BadRecord(Seq, Violation),
+    #[error("its log ends at record {offered}, but your devices have seen record {seen}")]
+    RolledBack { seen: Seq, offered: Seq },
+    #[error("its log differs at record {0} from the one that your devices have seen")]
+    Forked(Seq),
+    #[error("it denies this device the board, and shows no record of a removal")]
+    Denied,
+    #[error("it claims to have records that it does not send")]
+    Withheld,
+    #[error("it acknowledged a write that is not in its log")]
+    Dropped,
+}
+
+/// Tells the relay's fault from this device's own failures.
+enum Fault {
+    Relay(Misbehaviour),
+    Rule(Violation),
+    Local(Error),
+}
+
+impl From<Violation> for Fault {
+    fn from(violation: Violation) -> Self {
+        Self::Rule(violation)
+    }
+}
+
+impl From<Error> for Fault {
+    fn from(error: Error) -> Self {
+        Self::Local(error)
+    }
+}
+
+/// A board's verified records.
+pub(super) struct Stored<'a>(pub &'a Store, pub BoardNo);
+
+impl History for Stored<'_> {
+    type Error = Error;
+
+    fn past(&mut self, seq: Seq) -> Result<Past> {
+        Past::of(&self.0.record(self.1, seq)?).map_err(|_| Error::DamagedStore)
+    }
+}
+
+impl Client {
+    /// Takes in the relay's answer for one cursor. Misbehaviour stops the board.
+    pub(super) fn ingest(&self, cursor: Cursor, page: Option<Page>) -> Result<()> {
+        let board = self.store.find_board(cursor.board)?.ok_or(Error::DamagedStore)?;
+        let Some(Page { end, records }) = page else {
+            // Judged as of the cursor: another process may have joined the board since.
+            let was_on = board
+                .log
+                .roster()
+                .live_device(self.me.device)
+                .is_some_and(|(me, device)| me.joined.max(device.added) <= cursor.after);
+            return if was_on { self.stop(board.id, &Misbehaviour::Denied) } else { Ok(()) };
+        };
+        let reached = records.last().map_or(cursor.after, |last| last.stamp.seq);
+
+        let mut verdict = None;
+        let mut judge = |fault| match fault {
+            Fault::Local(error) => error,
+            Fault::Relay(misbehaviour) => {
+                verdict = Some(misbehaviour);
+                Error::Garbled
+            }
+            Fault::Rule(violation) => {
+                verdict = Some(Misbehaviour::BadRecord(reached, violation));
+                Error::Garbled
+            }
+        };
+        let result = if records.is_empty() {
+            self.check_end(&board, cursor.after, end).map_err(&mut judge)
+        } else {
+            self.store.write(|| {
+                let board = self.keep(self.store.board(board.no)?, records, end.seq).map_err(&mut judge)?;
+                self.check_end(&board, reached, end).map_err(&mut judge)?;
+                self.project_some(board).map(drop)
+            })
+        };
+        match verdict {
+            Some(misbehaviour) => self.stop(board.id, &misbehaviour),
+            None => result.inspect(|()| self.progress(Stage::Verifying, reached, end.seq)),
+        }
+    }
+
+    /// Stops a board, keeping all that was verified, and returns the error that says so.
+    pub(super) fn stop<T>(&self, board: BoardId, misbehaviour: &Misbehaviour) -> Result<T> {
+        let board = self.store.find_board(board)?.ok_or(Error::DamagedStore)?;
+        let reason = misbehaviour.to_string();
+        self.store.set_stopped(board.no, Some(&reason))?;
+        Err(Error::Stopped { board: board.title(), reason })
+    }
+
+    pub(super) fn progress(&self, stage: Stage, done: Seq, total: Seq) {
+        self.options.observer.progress(Progress { stage, done: done.0, total: total.0 });
+    }
+
+    /// Checks what the relay says of the log's end, now that all up to `reached` is verified.
+    fn check_end(&self, board: &Board, reached: Seq, end: Position) -> Result<(), Fault> {
+        let pin = board.pin.unwrap_or(Position::START);
+        self.check_holds(board, pin)?;
+        if end.seq > reached {
+            return Ok(());
+        }
+        self.check_holds(board, end)?;
+        // A device that is out is shown only the part of the log from before it went.
+        if self.standing(board).is_some() {
+            let seen = reached.max(pin.seq);
+            if end.seq < seen {
+                return Err(Fault::Relay(Misbehaviour::RolledBack { seen, offered: end.seq }));
+            }
+            if board.tip() == end.seq {
+                board.log.check_complete()?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Checks that the verified log agrees with `position`, if it reaches that far.
+    fn check_holds(&self, board: &Board, position: Position) -> Result<(), Fault> {
+        let agrees = match position.seq {
+            Seq(0) => true,
+            seq if seq > board.tip() => true,
+            seq if seq == board.tip() => board.log.tip().head == position.head,
+            seq => self.store.record(board.no, seq)?.stamp.head == position.head,
+        };
+        if agrees { Ok(()) } else { Err(Fault::Relay(Misbehaviour::Forked(position.seq))) }
+    }
+
+    fn keep(&self, board: Board, mut records: Vec<Stamped>, relay_end: Seq) -> Result<Board, Fault> {
+        // Another process may have kept some of these since they were asked for.
+        let kept = records.iter().take_while(|stamped| stamped.stamp.seq <= board.tip()).count();
+        if let Some(last) = records.drain(..kept).next_back() {
+            self.check_holds(&board, last.stamp.position())?;
+        }
+
+        let mut draft = board.log.draft();
+        for stamped in records {
+            let seq = draft.tip().seq.next();
+            draft = draft.admit_stamped(stamped, &mut Stored(&self.store, board.no)).map_err(|error| match error {
+                Error::Rule(Violation::UnknownVersion(version)) => {
+                    Error::NewerFormat { what: "a record", version: version.into() }.into()
+                }
+                Error::Rule(violation) => Fault::Relay(Misbehaviour::BadRecord(seq, violation)),
+                other => other.into(),
+            })?;
+        }
+        let extension = draft.finish()?;
+        let mut log = Log::clone(&board.log);
+        let admitted = log.extend(extension);
+        if self.is_home(&board) && !(log.roster().is_home() && log.roster().member(self.me.member).is_some()) {
+            return Err(Fault::Relay(Misbehaviour::BadRecord(Seq(1), Violation::WrongBoard)));
+        }
+
+        for admitted in &admitted {
+            self.store.add_record(board.no, admitted)?;
+            self.note_public(&board, admitted)?;
+        }
+        self.store.save_log(board.no, log, relay_end)?;
+        Ok(self.store.board(board.no)?)
+    }
+
+    /// Keeps what a public action brings: keys, statements and purges.
+    fn note_public(&self, board: &Board, Admitted { stamp, author, record, .. }: &Admitted) -> Result<()> {
+        let note_statements = |statements: &[Statement]| {
+            for keys in statements.iter().flat_map(Statement::device_keys) {
+                self.store.add_device_keys(author.member, keys)?;
+            }
+            if self.is_home(board) { self.store.add_statements(statements) } else { Ok(()) }
+        };
+        match &record.header().action {
+            Action::Create { member, .. } | Action::Join { member, .. } => {
+                self.store.add_device_keys(author.member, &member.first)?;
+                if self.is_home(board) {
+                    self.store.set(Setting::FirstDevice, &member.first)?;
+                }
+                note_statements(&member.statements)
+            }
+            Action::Devices { statements } => note_statements(statements),
+            Action::Rotate { commitment, earlier } => {
+                self.store.add_epoch(board.no, record.header().epoch, *commitment, earlier)
+            }
+            Action::Grant { epoch, wraps } => self.take_grant(board, *epoch, wraps),
+            Action::Purge { events } => {
+                events.iter().try_for_each(|event| self.store.purge_record(board.no, *event, stamp.seq))
+            }
+            _ => Ok(()),
+        }
+    }
+}

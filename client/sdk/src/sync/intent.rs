@@ -1,0 +1,131 @@
+//! What the outbox holds: what a person asked for, not bytes to replay.
+//!
+//! An intent is signed afresh each time that it is sent, against the roster and key of that moment.
+
+use hush_board::{Byline, Encoded};
+use hush_keys::{InviteSecret, LoginRequest};
+use hush_proto::wire::{Challenge, Pass, Request};
+use hush_proto::{
+    BoardId, DeviceId, DeviceKeys, DeviceKind, Epoch, Link, MemberId, Record, Role, Seq, Time, VerifyKey,
+};
+use serde::{Deserialize, Serialize};
+use zeroize::Zeroizing;
+
+use crate::store::Class;
+use crate::{Error, Result};
+
+/// Secret bytes on their way to or from the encrypted store.
+pub(crate) type SecretBytes = Zeroizing<Vec<u8>>;
+
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Intent {
+    Event(Encoded),
+    Seal {
+        recipient: MemberId,
+        label: Option<String>,
+        by: Byline,
+        secret: SecretBytes,
+    },
+    /// A board's id is the hash of `record`, so that alone is kept as signed. It holds no secret.
+    Create {
+        record: Record,
+        first: Encoded,
+        credential: Option<Credential>,
+    },
+    Join {
+        invite: Link,
+        credential: Credential,
+    },
+    Invite {
+        key: VerifyKey,
+        role: Role,
+        expires: Time,
+        event: Encoded,
+    },
+    CancelInvite {
+        key: VerifyKey,
+    },
+    /// Void once the member's role has been set since `since`.
+    SetRole {
+        member: MemberId,
+        role: Role,
+        since: Seq,
+    },
+    /// Void if the member has joined again since `joined`.
+    Remove {
+        member: MemberId,
+        joined: Seq,
+    },
+    /// This member's own going, which waits for what they wrote before.
+    Leave {
+        joined: Seq,
+    },
+    /// Done once the board is past this epoch.
+    Rotate {
+        from: Epoch,
+    },
+    /// Takes in the revisions that the entry has when it is sent.
+    Purge {
+        entry: Seq,
+    },
+    AddDevice {
+        keys: DeviceKeys,
+        kind: DeviceKind,
+    },
+    Revoke {
+        device: DeviceId,
+    },
+    Answer {
+        request: LoginRequest,
+    },
+}
+
+impl Intent {
+    pub fn class(&self) -> Class {
+        match self {
+            Self::Create { .. } | Self::Join { .. } => Class::Entrance,
+            Self::Remove { .. } | Self::Revoke { .. } | Self::CancelInvite { .. } => Class::Departure,
+            Self::Answer { .. } => Class::Answer,
+            _ => Class::Ordinary,
+        }
+    }
+
+    pub fn credential(&self) -> Option<&Credential> {
+        match self {
+            Self::Create { credential, .. } => credential.as_ref(),
+            Self::Join { credential, .. } => Some(credential),
+            _ => None,
+        }
+    }
+}
+
+/// What lets a device in where it is on no roster yet.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) enum Credential {
+    Signup { token: SecretBytes },
+    Invite { board: BoardId, secret: SecretBytes },
+}
+
+impl Credential {
+    /// Shows the relay that this connection holds the credential, without sending it.
+    pub fn request(&self, challenge: Challenge, device: DeviceId) -> Result<Request> {
+        Ok(Request::Present(match self {
+            Self::Signup { token } => Pass::Signup { proof: challenge.signup_proof(token, device) },
+            Self::Invite { board, .. } => {
+                let secret = self.invite_secret()?;
+                Pass::Invite {
+                    board: *board,
+                    key: secret.verify_key(),
+                    signature: secret.sign(&challenge.invite_digest(*board, device)),
+                }
+            }
+        }))
+    }
+
+    pub fn invite_secret(&self) -> Result<InviteSecret> {
+        match self {
+            Self::Invite { secret, .. } => InviteSecret::restore(secret).ok_or(Error::DamagedStore),
+            Self::Signup { .. } => Err(Error::DamagedStore),
+        }
+    }
+}

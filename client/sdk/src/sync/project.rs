@@ -1,0 +1,174 @@
+//! Turning verified records into entries: decrypt, judge, store, index.
+
+use hush_board::{Event, Opened};
+use hush_proto::{Action, Author, Change, Header, Role, Seq, Stamped, Statement};
+use serde::de::DeserializeOwned;
+
+use super::keyring::Keyring;
+use crate::store::{Board, Cause};
+use crate::{Client, Error, Notice, Result, Stage};
+
+/// Records applied in one transaction.
+const BATCH_BYTES: usize = 8 << 20;
+
+impl Client {
+    pub(crate) fn project_all(&self) -> Result<()> {
+        self.store.boards()?.into_iter().try_for_each(|board| self.project(board).map(drop))
+    }
+
+    /// Applies all of a board's records that are verified, and returns the board as it then is.
+    pub(super) fn project(&self, mut board: Board) -> Result<Board> {
+        while self.can_project(&board)? {
+            board = self.store.write(|| self.project_some(self.store.board(board.no)?))?;
+            self.progress(Stage::Decrypting, board.applied, board.tip());
+        }
+        Ok(board)
+    }
+
+    /// A device with no key at all waits, where one that lacks only some shows those records as
+    /// unreadable: otherwise one member could hold up the board by withholding a key.
+    fn can_project(&self, board: &Board) -> Result<bool> {
+        Ok(board.applied < board.tip() && !self.store.holdings(board.no)?.roots.is_empty())
+    }
+
+    /// Applies one batch, within the caller's transaction.
+    pub(super) fn project_some(&self, board: Board) -> Result<Board> {
+        if !self.can_project(&board)? {
+            return Ok(board);
+        }
+        let mut keyring = Keyring::new(&self.store, &board);
+        let (mut applied, mut wrote) = (board.applied, false);
+        for (stamped, role) in self.store.records(board.no, board.applied.next()..=board.tip(), BATCH_BYTES)? {
+            let header = stamped.record.decode_header().map_err(|_| Error::DamagedStore)?;
+            let author = author_of(&board, &header, role)?;
+            applied = stamped.stamp.seq;
+            wrote |= author.device == self.me.device;
+
+            if let Action::Purge { events } = &header.action
+                && board.named_at.is_some_and(|named_at| events.contains(&named_at))
+            {
+                // Handles hang on that event, so all that follows it must be judged again.
+                self.store.ledger(board.no).clear(board.tip().next())?;
+                return self.store.board(board.no);
+            }
+            if header.action.has_parts() {
+                self.apply_event(&board, &mut keyring, &stamped, &header, &author)?;
+            } else {
+                self.apply_public(&board, &header.action, applied, &author)?;
+            }
+        }
+        self.store.set_applied(board.no, applied)?;
+        if wrote && !self.is_home(&board) {
+            self.store.skip_own(board.no, self.reader(), applied)?;
+        }
+        self.store.board(board.no)
+    }
+
+    fn apply_event(
+        &self,
+        board: &Board,
+        keyring: &mut Keyring<'_>,
+        stamped: &Stamped,
+        header: &Header,
+        author: &Author,
+    ) -> Result<()> {
+        let Stamped { stamp, record } = stamped;
+        let keys = keyring.get(header.epoch)?;
+        if keys.is_none() {
+            self.store.mark_missed(board.no, header.epoch, stamp.seq)?;
+        }
+        let skeleton =
+            keys.and_then(|keys| keys.decrypt_skeleton(&header.nonce, record.associated_data(), &record.skeleton).ok());
+        let content =
+            keys.and_then(|keys| keys.decrypt_content(&header.nonce, record.associated_data(), record.content()?).ok());
+        let invite = if let Action::Invite { key, .. } = header.action { Some(key) } else { None };
+
+        let ledger = self.store.ledger(board.no);
+        let opened = Opened {
+            stamp: *stamp,
+            author,
+            invite: invite.is_some(),
+            on_home: self.is_home(board),
+            purged: record.content().is_none(),
+            skeleton: skeleton.and_then(|json| Event::skeleton(&json)),
+            content: content.as_ref().map(|json| json.as_slice()),
+        };
+        let cause = Cause { seq: stamp.seq, author: author.member, invite };
+        hush_board::apply(&ledger, &opened)?
+            .into_iter()
+            .try_for_each(|change| ledger.record(change, &cause, self.me.member))
+    }
+
+    fn apply_public(&self, board: &Board, action: &Action, seq: Seq, author: &Author) -> Result<()> {
+        let ledger = self.store.ledger(board.no);
+        match action {
+            Action::Join { invite, .. } => {
+                let change = ledger.invited(*invite)?.map(|handle| hush_board::joined(&ledger, author.member, handle));
+                if let Some(change) = change.transpose()?.flatten() {
+                    ledger.record(change, &Cause { seq, author: author.member, invite: None }, self.me.member)?;
+                }
+            }
+            Action::Purge { events } => events.iter().try_for_each(|event| ledger.purge(*event))?,
+            _ => {}
+        }
+
+        // What happened before this device came, or by its own hand, is no news.
+        let since = board.log.roster().device(self.me.device).map(|(me, device)| me.joined.max(device.added));
+        if author.device != self.me.device
+            && since.is_some_and(|since| seq > since)
+            && (board.applied > Seq(0) || self.is_home(board))
+        {
+            self.tell(board, action, author)?;
+        }
+        Ok(())
+    }
+
+    fn tell(&self, board: &Board, action: &Action, author: &Author) -> Result<()> {
+        let name = |member| self.member_name(board, member);
+        let notice = match (action, self.is_home(board)) {
+            (Action::Devices { statements }, true) => {
+                return statements.iter().try_for_each(|statement| self.tell_own(statement));
+            }
+            (_, true) => return Ok(()),
+            (Action::Join { .. }, _) => Notice::Joined { board: board.title(), member: name(author.member)? },
+            (Action::Remove { member }, _) => Notice::Departed { board: board.title(), member: name(*member)? },
+            (Action::Devices { .. }, _) if author.member != self.me.member => {
+                Notice::DevicesChanged { board: board.title(), member: name(author.member)? }
+            }
+            (Action::Rotate { .. }, _) => Notice::KeyRotated { board: board.title() },
+            _ => return Ok(()),
+        };
+        self.notify(notice);
+        Ok(())
+    }
+
+    fn tell_own(&self, statement: &Statement) -> Result<()> {
+        let name = |device| {
+            Ok::<_, Error>(self.store.device_name(device)?.map_or("unnamed".into(), |name| name.as_str().to_owned()))
+        };
+        for device in statement.device_keys().iter().map(|keys| keys.device_id(self.me.member)) {
+            self.notify(Notice::DeviceAdded { name: name(device)?, id: format!("{device:.12}") });
+        }
+        if let Change::Revoke { device } = statement.change {
+            self.notify(Notice::DeviceRevoked { name: name(device)?, id: format!("{device:.12}") });
+        }
+        Ok(())
+    }
+
+    /// Decrypts the body of one stored event again.
+    pub(crate) fn body_of<B: DeserializeOwned>(&self, board: &Board, seq: Seq) -> Result<Option<B>> {
+        let record = self.store.record(board.no, seq)?.record;
+        let header = record.decode_header().map_err(|_| Error::DamagedStore)?;
+        let mut keyring = Keyring::new(&self.store, board);
+        let content = keyring
+            .get(header.epoch)?
+            .and_then(|keys| keys.decrypt_content(&header.nonce, record.associated_data(), record.content()?).ok());
+        Ok(content.and_then(|json| Event::content(&json)).map(|(_, body)| body))
+    }
+}
+
+/// A device's member, key and kind never change, so the latest roster has them.
+fn author_of(board: &Board, header: &Header, role: Role) -> Result<Author> {
+    let (member, device) = board.log.roster().device(header.author).ok_or(Error::DamagedStore)?;
+    Ok(Author { member: member.devices.member(), device: header.author, key: device.key, role, kind: device.kind })
+}

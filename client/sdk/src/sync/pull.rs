@@ -1,0 +1,77 @@
+//! Fetching every board's new records, a page at a time.
+
+use std::time::Duration;
+
+use hush_proto::wire::{Cursor, Page, Request, Response};
+use hush_proto::{BoardId, limits};
+
+use super::ingest::Misbehaviour;
+use crate::store::Board;
+use crate::{Client, Error, Result};
+
+impl Board {
+    pub(crate) fn cursor(&self) -> Cursor {
+        Cursor { board: self.id, after: self.tip() }
+    }
+}
+
+impl Client {
+    /// Where this device stands on each board that is not stopped.
+    pub(crate) fn cursors(&self) -> Result<Vec<Cursor>> {
+        Ok(self.store.boards()?.iter().filter(|board| board.stopped.is_none()).map(Board::cursor).collect())
+    }
+
+    /// Fetches, verifies and applies all that follows the cursors, and all of any board that the
+    /// home board turns out to list. If nothing follows them, the relay waits up to `hold`
+    /// milliseconds for something.
+    pub(crate) fn pull(&mut self, cursors: &[Cursor], hold: u32) -> Result<()> {
+        let known = self.store.boards()?.len();
+        for cursors in cursors.chunks(limits::BOARDS_PER_FETCH) {
+            self.fetch_to_end(cursors.to_vec(), hold)?;
+        }
+        self.project_all()?;
+        let listed: Vec<_> = self.store.boards()?.iter().skip(known).map(Board::cursor).collect();
+        if listed.is_empty() { Ok(()) } else { self.pull(&listed, 0) }
+    }
+
+    /// Returns the boards that it had to stop.
+    pub(super) fn fetch_to_end(&mut self, mut cursors: Vec<Cursor>, mut hold: u32) -> Result<Vec<BoardId>> {
+        self.connection()?.send(&Request::Fetch { cursors: cursors.clone(), hold })?;
+        let mut stopped = Vec::new();
+        while !cursors.is_empty() {
+            let pages = match self.connection()?.receive(Duration::from_millis(std::mem::take(&mut hold).into()))? {
+                Response::Pages(pages) if pages.len() == cursors.len() => pages,
+                _ => return Err(Error::Garbled),
+            };
+            // The boards share a reply's room, so a page may be empty if another is not.
+            let stalled = pages.iter().flatten().all(|page| page.records.is_empty());
+            let next = cursors.iter().zip(&pages).filter_map(|(cursor, page)| remainder(*cursor, page.as_ref()?));
+            let next: Vec<_> = next.filter(|cursor| !stalled && !stopped.contains(&cursor.board)).collect();
+            // Asked for now, so that the relay reads the next page while this one is verified.
+            if !next.is_empty() {
+                self.connection()?.send(&Request::Fetch { cursors: next.clone(), hold: 0 })?;
+            }
+
+            for (cursor, page) in cursors.into_iter().zip(pages) {
+                if stopped.contains(&cursor.board) {
+                    continue;
+                }
+                let withheld = stalled && page.as_ref().is_some_and(|page| page.end.seq > cursor.after);
+                let taken =
+                    if withheld { self.stop(cursor.board, &Misbehaviour::Withheld) } else { self.ingest(cursor, page) };
+                match taken {
+                    Err(Error::Stopped { .. }) => stopped.push(cursor.board),
+                    other => other?,
+                }
+            }
+            cursors = next;
+        }
+        Ok(stopped)
+    }
+}
+
+/// Where to go on from, if the page does not reach the end.
+pub(super) fn remainder(cursor: Cursor, page: &Page) -> Option<Cursor> {
+    let after = page.records.last().map_or(cursor.after, |last| last.stamp.seq);
+    (after < page.end.seq).then_some(Cursor { after, ..cursor })
+}
