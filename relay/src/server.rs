@@ -73,6 +73,10 @@ impl Relay {
         &self.url
     }
 
+    pub fn address(&self) -> std::io::Result<SocketAddr> {
+        self.listener.local_addr()
+    }
+
     pub fn folder(&self) -> &DataFolder {
         &self.folder
     }

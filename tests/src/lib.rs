@@ -1,1 +1,24 @@
+//! What the stories and the benchmark share: a relay and homes of their own, run by the real binary,
+//! and the parts to play a hostile relay or member with. Everything stays on loopback.
 
+mod device;
+mod forge;
+mod loot;
+mod server;
+mod tap;
+mod team;
+
+pub use device::{Device, Output, Ran, Running};
+pub use forge::{Actor, Forge, Wire};
+pub use loot::{Loot, files_in, holds};
+pub use server::Server;
+pub use tap::{Forward, Tap};
+pub use team::Team;
+
+/// The `hush` that Cargo built for these tests.
+pub fn hush() -> std::process::Command {
+    let binary = std::env::var_os("CARGO_BIN_EXE_hush-under-test").expect("run by `cargo test` or `cargo bench`");
+    let mut command = std::process::Command::new(binary);
+    command.env_clear().env("TZ", "UTC");
+    command
+}

@@ -79,9 +79,9 @@ fn serve(ui: &Ui, config: Config) -> Result {
         .init();
     let data = plain(&config.data.to_string_lossy()).into_owned();
     let relay = Relay::bind(config)?;
-    let (url, link) = (relay.url().to_string(), relay.folder().signup_link()?);
+    let (url, link, listen) = (relay.url().to_string(), relay.folder().signup_link()?, relay.address()?);
     let announce = || {
-        ui.show(&json!({ "url": url, "signup": *link }), |_| match io::stdout().is_terminal() {
+        ui.show(&json!({ "url": url, "signup": *link, "listen": listen }), |_| match io::stdout().is_terminal() {
             true => format!("The relay is at {url}. To become a member:\n\n  hush init NAME --relay {}\n\n", *link),
             // Whatever is not a terminal is likely a log.
             false => format!("The relay is at {url}. `hush relay signup --data {data}` prints its signup link.\n"),

@@ -1,0 +1,60 @@
+//! `cargo bench -p hush-tests`: the figures of docs/performance.md, as Markdown tables.
+
+mod commands;
+mod corpus;
+mod fixture;
+mod measure;
+mod sync;
+mod throughput;
+
+use std::path::PathBuf;
+
+use clap::{Parser, ValueEnum};
+
+use crate::corpus::Corpus;
+use crate::fixture::Fixture;
+
+#[derive(Parser)]
+struct Settings {
+    /// Entries on each board
+    #[arg(long, value_delimiter = ',', default_value = "1000,100000")]
+    sizes: Vec<usize>,
+    /// JSON Lines whose "text" fields the entries are made from [default: generated words]
+    #[arg(long)]
+    text: Option<PathBuf>,
+    /// Timed runs of each command
+    #[arg(long, default_value = "31")]
+    runs: usize,
+    /// Run only these parts
+    #[arg(long, value_delimiter = ',')]
+    only: Vec<Part>,
+    /// Cargo passes this
+    #[arg(long, hide = true)]
+    bench: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Part {
+    Sync,
+    Commands,
+    Relay,
+}
+
+fn main() {
+    let settings = Settings::parse();
+    let wanted = |part| settings.only.is_empty() || settings.only.contains(&part);
+    let mut corpus = Corpus::new(settings.text.as_deref());
+
+    if wanted(Part::Sync) || wanted(Part::Commands) {
+        let boards: Vec<_> = settings.sizes.iter().map(|size| Fixture::new(*size, &mut corpus)).collect();
+        if wanted(Part::Sync) {
+            sync::report(&boards);
+        }
+        if wanted(Part::Commands) {
+            commands::report(&boards, &corpus, settings.runs);
+        }
+    }
+    if wanted(Part::Relay) {
+        throughput::report(&mut corpus);
+    }
+}

@@ -1,0 +1,39 @@
+//! A relay in a process of its own.
+
+use std::fs::File;
+use std::path::Path;
+use std::process::Stdio;
+
+use crate::Running;
+
+pub struct Server {
+    pub process: Running,
+    /// Where it listens.
+    pub address: String,
+    pub signup: String,
+}
+
+impl Server {
+    /// Starts a relay, with its log beside its data folder. `url` is what its links name.
+    pub fn start(data: &Path, url: Option<&str>) -> Self {
+        let log = File::options().create(true).append(true).open(data.with_extension("log")).unwrap();
+        let mut command = crate::hush();
+        command.args(["relay", "serve", "--json", "--listen", "127.0.0.1:0", "--data"]).arg(data);
+        command.args(url.iter().flat_map(|url| ["--url", url]));
+        let mut process = Running::spawn(command.stdout(Stdio::piped()).stderr(log));
+
+        let line = process
+            .lines()
+            .next()
+            .unwrap_or_else(|| panic!("{}", std::fs::read_to_string(data.with_extension("log")).unwrap()));
+        let ready: serde_json::Value = serde_json::from_str(&line).unwrap();
+        let field = |name: &str| ready[name].as_str().unwrap().to_owned();
+        Self { process, address: field("listen"), signup: field("signup") }
+    }
+
+    /// Stops it as a service manager would.
+    pub fn stop(mut self) {
+        self.process.signal("TERM");
+        self.process.finish().ok();
+    }
+}

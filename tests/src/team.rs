@@ -1,0 +1,119 @@
+//! A relay behind a tap, and the homes of those who use it.
+
+use std::path::PathBuf;
+use std::sync::Mutex;
+
+use hush_proto::{Seq, Stamped};
+use hush_relay::{DataFolder, Store};
+use tempfile::TempDir;
+
+use crate::device::copy_folder;
+use crate::{Device, Server, Tap};
+
+pub struct Team {
+    pub tap: Tap,
+    pub signup: String,
+    server: Mutex<Option<Server>>,
+    folder: TempDir,
+}
+
+impl Team {
+    /// A relay with no members.
+    pub fn empty() -> Self {
+        let (folder, tap) = (tempfile::tempdir().unwrap(), Tap::start());
+        let mut team = Self { tap, signup: String::new(), server: Mutex::default(), folder };
+        team.start_relay();
+        team.signup = team.server.get_mut().unwrap().as_ref().unwrap().signup.clone();
+        team
+    }
+
+    /// A board, `ops`, that the first member owns and the others have joined.
+    pub fn with<const N: usize>(names: [&str; N]) -> (Self, [Device; N]) {
+        let team = Self::empty();
+        let owner = team.init(names[0]);
+        owner.run(&["create", "ops"]).ok();
+        let devices = names.map(|name| if name == names[0] { owner.clone() } else { team.invite(&owner, name, &[]) });
+        (team, devices)
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    /// The home of this name, which may be empty.
+    pub fn device(&self, name: &str) -> Device {
+        Device { home: self.path(name) }
+    }
+
+    pub fn init(&self, name: &str) -> Device {
+        let device = self.device(name);
+        device.run(&["init", name, "--relay", &self.signup, "--device", "first"]).ok();
+        device
+    }
+
+    /// Brings the home `name` onto the owner's board, key and all.
+    pub fn invite(&self, owner: &Device, name: &str, options: &[&str]) -> Device {
+        let link = owner.field(&[&["invite", name], options].concat(), "/link");
+        let device = self.device(name);
+        device.run(&["join", &link, "--device", "first"]).ok();
+        owner.sync();
+        device.sync();
+        device
+    }
+
+    /// Has a new home ask to be a device of the same member, and gives its code.
+    pub fn login(&self, member: &Device, name: &str) -> (Device, String) {
+        let device = self.device(name);
+        let code = device.field(&["login", &member.field(&["status"], "/address"), "--device", name], "/code");
+        (device, code)
+    }
+
+    /// Adds a further device, which has not synced yet.
+    pub fn add_device(&self, member: &Device, name: &str) -> Device {
+        let (device, code) = self.login(member, name);
+        member.run(&["keys", "approve", &code]).ok();
+        device
+    }
+
+    pub fn start_relay(&self) {
+        let server = Server::start(&self.path("relay"), Some(&self.tap.url));
+        self.tap.point_at(Some(&server.address));
+        *self.server.lock().unwrap() = Some(server);
+    }
+
+    pub fn stop_relay(&self) {
+        self.take_server().stop();
+    }
+
+    /// As `kill -9` does.
+    pub fn kill_relay(&self) {
+        drop(self.take_server());
+    }
+
+    fn take_server(&self) -> Server {
+        self.tap.point_at(None);
+        self.server.lock().unwrap().take().expect("the relay is running")
+    }
+
+    /// Does something while the relay is stopped.
+    pub fn offline<T>(&self, act: impl FnOnce() -> T) -> T {
+        self.stop_relay();
+        let result = act();
+        self.start_relay();
+        result
+    }
+
+    /// Copies one of the team's folders over another, while the relay is stopped.
+    pub fn copy_relay(&self, from: &str, to: &str) {
+        self.offline(|| copy_folder(&self.path(from), &self.path(to)));
+    }
+
+    /// Every record that the relay holds, board by board.
+    pub fn all_records(&self) -> Vec<Vec<Stamped>> {
+        self.offline(|| {
+            let store = Store::open(&DataFolder::open(&self.path("relay")).unwrap()).unwrap();
+            let boards = store.snapshots().map(|log| log.unwrap().roster().board());
+            boards.map(|board| store.records(board, Seq(1)..=Seq(u64::MAX)).map(Result::unwrap).collect()).collect()
+        })
+    }
+}

@@ -1,0 +1,187 @@
+//! A relay, or a member, that does not keep to the protocol.
+
+use hush_board::{Byline, Event, Kind, OpId, Post};
+use hush_keys::EpochKey;
+use hush_proto::wire::{Page, Refusal, Request, Response};
+use hush_proto::{Action, BoardId, Content, Position, Seq};
+use hush_tests::{Actor, Device, Forge, Loot, Team, Wire};
+
+use crate::refused;
+
+fn first_board(device: &Device) -> BoardId {
+    device.field(&["boards"], "/boards/0/id").parse().unwrap()
+}
+
+/// Has the relay rework each page of one board that holds records. It is given where the page starts.
+fn tamper(team: &Team, board: BoardId, start: Position, change: fn(&mut Page, Position)) {
+    team.tap.misbehave(move |request, forward| {
+        let mut response = forward(&request)?;
+        if let (Request::Fetch { cursors, .. }, Response::Pages(pages)) = (&request, &mut response) {
+            let page =
+                cursors.iter().zip(pages).find(|(cursor, _)| cursor.board == board).and_then(|(_, page)| page.as_mut());
+            page.into_iter().filter(|page| !page.records.is_empty()).for_each(|page| change(page, start));
+        }
+        Some(response)
+    });
+}
+
+/// Makes a reworked page consistent again, as a careful relay would.
+fn restamp(page: &mut Page, start: Position) {
+    Forge::restamp(&mut page.records, start);
+    page.end = page.records.last().unwrap().stamp.position();
+}
+
+#[test]
+fn a_changed_log_stops_its_board_alone_and_nothing_of_it_is_kept() {
+    let (team, [ana, ben]) = Team::with(["ana", "ben"]);
+    let board = first_board(&ana);
+    ben.run(&["create", "other"]).ok();
+    let start = Wire::open(&team.tap.url, &Actor::of(&ana)).fetch(board).unwrap().log.tip().position();
+    for text in ["one", "two", "three"] {
+        ana.post(text);
+    }
+
+    let attacks: [fn(&mut Page, Position); 8] = [
+        |page, _| page.records[1].record.skeleton[0] ^= 1,
+        |page, _| page.records[1].stamp.time.0 += 1,
+        |page, _| page.records.clear(),
+        |page, _| page.records[0].record.content = Content::Purged(Seq(1_000_000)),
+        |page, start| (page.records.remove(1), restamp(page, start)).1,
+        |page, start| (page.records.swap(0, 1), restamp(page, start)).1,
+        |page, start| (page.records.push(page.records[2].clone()), restamp(page, start)).1,
+        |page, start| {
+            page.records[2].record.signature.0[0] ^= 1;
+            restamp(page, start);
+        },
+    ];
+    for (number, attack) in attacks.into_iter().enumerate() {
+        tamper(&team, board, start, attack);
+        assert_eq!(ben.refusal(&["read", "--board", "ops"]), refused(5, "stopped"), "attack {number}");
+        assert_eq!(ben.refusal(&["sync"]), refused(5, "stopped"), "attack {number}");
+        assert_eq!(ben.texts(&["log", "--offline", "--board", "ops"]), [""; 0]);
+        ben.run(&["post", "note", "goes on", "--board", "other"]).ok();
+
+        // The relay takes it back, and shows nothing new.
+        tamper(&team, board, start, |page, start| *page = Page { end: start, records: Vec::new() });
+        ben.sync();
+    }
+    team.tap.behave();
+    assert_eq!(ben.texts(&["read", "--board", "ops"]), ["one", "two", "three"]);
+}
+
+#[test]
+fn a_relay_that_is_rolled_back_or_forked_stops_those_who_knew_better() {
+    let (team, [ana, ben]) = Team::with(["ana", "ben"]);
+    team.copy_relay("relay", "old");
+    ana.post("lost by the relay");
+    team.copy_relay("relay", "true");
+    team.copy_relay("old", "relay");
+    assert!(ana.run(&["read"]).exits(5).stderr.contains("its log ends at record"));
+
+    for text in ["on the fork", "and further"] {
+        ben.post(text);
+        assert_eq!(ana.refusal(&["sync"]), refused(5, "stopped"));
+    }
+    assert_eq!(ana.texts(&["log", "--offline"]), ["lost by the relay"]);
+    team.copy_relay("true", "relay");
+    ana.sync();
+}
+
+#[test]
+fn a_relay_that_refuses_a_removal_gets_nothing_more_for_that_key() {
+    let (team, [ana, _]) = Team::with(["ana", "ben"]);
+    team.tap.misbehave(|request, forward| match &request {
+        Request::Append { cursor, records }
+            if matches!(records[0].decode_header().unwrap().action, Action::Remove { .. }) =>
+        {
+            let Response::Pages(mut pages) = forward(&Request::Fetch { cursors: vec![*cursor], hold: 0 })? else {
+                return None;
+            };
+            Some(Response::Appended { verdict: Err(Refusal::OverLimit), page: pages.remove(0) })
+        }
+        _ => forward(&request),
+    });
+    assert_eq!(ana.refusal(&["remove", "ben", "--yes"]), refused(8, "saved"));
+    assert_eq!(ana.refusal(&["post", "note", "not for ben"]), refused(8, "saved"));
+    team.tap.behave();
+    assert_eq!(ana.history(), ["not for ben"]);
+    assert!(Loot::gather(&team.device("ben"), &team.all_records()).texts.is_empty());
+}
+
+#[test]
+fn an_acknowledgement_without_the_record_is_not_believed() {
+    let (team, [ana]) = Team::with(["ana"]);
+    team.tap.misbehave(|request, forward| match &request {
+        Request::Append { cursor, .. } => {
+            let Response::Pages(mut pages) = forward(&Request::Fetch { cursors: vec![*cursor], hold: 0 })? else {
+                return None;
+            };
+            Some(Response::Appended { verdict: Ok(()), page: pages.remove(0) })
+        }
+        _ => forward(&request),
+    });
+    assert_eq!(ana.refusal(&["post", "note", "swallowed"]), refused(5, "stopped"));
+    team.tap.behave();
+    ana.sync();
+    assert_eq!(ana.history(), ["swallowed"]);
+}
+
+#[test]
+fn a_member_s_junk_and_overreach_change_nothing_for_the_others() {
+    let (team, [ana, ben]) = Team::with(["ana", "ben"]);
+    let target = Seq(ana.post("mine").parse().unwrap());
+    let (board, actor) = (first_board(&ana), Actor::of(&ben));
+    let keys = Loot::gather(&ben, &team.all_records()).keys;
+    let mut wire = Wire::open(&team.tap.url, &actor);
+    let mut forge = wire.fetch(board).unwrap();
+
+    let junk = actor.sign(&forge.header(&actor, Action::Event));
+    wire.append(&mut forge, junk).unwrap();
+    let post = Kind::Post { post_type: Default::default(), reply: None };
+    for (op, kind) in [(1, Kind::Retract { target }), (2, Kind::Edit { target }), (3, post.clone()), (3, post)] {
+        let event =
+            Event::encode(OpId([op; 16]), kind, &Byline::default(), &Post { text: "his".into(), ..Post::default() });
+        let header = forge.header(&actor, Action::Event);
+        wire.append(&mut forge, actor.sign_event(&header, &keys[&(board, header.epoch)], &event)).unwrap();
+    }
+
+    let log = ana.json(&["log"]);
+    let shown = log["entries"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|entry| format!("{} {} {}", entry["author"], entry["state"], entry["text"]));
+    assert_eq!(
+        shown.collect::<Vec<_>>(),
+        [r#""ana" "ok" "mine""#, r#""ben" "unreadable" null"#, r#""ben" "ok" "his""#]
+    );
+}
+
+#[test]
+fn a_bad_rotation_or_grant_costs_a_moment_and_not_the_board() {
+    let (team, [ana, ben, cy]) = Team::with(["ana", "ben", "cy"]);
+    ana.post("before");
+    let (board, actor, key) = (first_board(&ana), Actor::of(&ben), EpochKey::generate());
+    let mut wire = Wire::open(&team.tap.url, &actor);
+    let mut forge = wire.fetch(board).unwrap();
+
+    // No link to the earlier key, the true key for ana, and a false one for cy.
+    let epoch = forge.log.roster().epoch().next();
+    for action in [
+        forge.rotation(&key),
+        forge.grant(&key, epoch, &Actor::of(&ana)),
+        forge.grant(&EpochKey::generate(), epoch, &Actor::of(&cy)),
+    ] {
+        let record = actor.sign(&forge.header(&actor, action));
+        wire.append(&mut forge, record).unwrap();
+    }
+    ana.post("under the bad key");
+    assert_eq!(cy.json(&["read"])["partial"], true);
+    cy.post("goes out under a key of its own");
+
+    ana.sync();
+    let all = ["before", "under the bad key", "goes out under a key of its own"];
+    assert_eq!(cy.texts(&["read"]), [all[1]]);
+    assert_eq!(cy.texts(&["search", "bad"]), [all[1]]);
+    assert_eq!(team.invite(&ana, "dee", &[]).history(), all);
+}
