@@ -61,8 +61,10 @@ impl Store {
         db.execute_batch(&Zeroizing::new(
             ["PRAGMA key = \"x'", &hex, "'\"; PRAGMA cipher_log_level = NONE;"].concat(),
         ))?;
+        // Processors have instructions for SHA-256, and few have them for SQLCipher's default.
         db.execute_batch(&format!(
-            "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY;
+            "PRAGMA cipher_hmac_algorithm = HMAC_SHA256;
+             PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY;
              PRAGMA cache_size = -{CACHE_KIB};"
         ))?;
 
