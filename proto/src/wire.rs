@@ -53,7 +53,7 @@ impl Challenge {
 
     /// Shows knowledge of the signup token without sending it.
     pub fn signup_proof(&self, token: &[u8], device: DeviceId) -> Digest {
-        Label::SignupToken.digest(&(Label::SignupToken.hash_bytes(token), self, device))
+        Label::SignupToken.digest(&(Digest(Label::SignupToken.hash_bytes(token)), self, device))
     }
 }
 
