@@ -7,6 +7,7 @@ use zeroize::Zeroizing;
 
 use crate::cipher::{Cipher, padded_len};
 use crate::secret::secret_key;
+use crate::wrap::UnwrapKey;
 use crate::{DeviceSecret, Secret, Unopened, wrap};
 
 /// Secrets are often short, and the whole board sees the size of a payload.
@@ -25,6 +26,28 @@ secret_key!(
     /// Encrypts one sealed secret.
     PayloadKey
 );
+
+secret_key!(
+    /// A device's short-lived key on one board. Seals that expire or open once are wrapped to it, and
+    /// it is destroyed once it has received one.
+    ShortKey
+);
+
+impl ShortKey {
+    pub fn public(&self) -> WrapKey {
+        UnwrapKey::new(&self.0).public()
+    }
+
+    pub fn unwrap(
+        &self,
+        wrap: &Wrap,
+        context: &SealContext,
+        commitment: Commitment,
+        device: DeviceId,
+    ) -> Result<PayloadKey, Unopened> {
+        PayloadKey::unwrapped(&UnwrapKey::new(&self.0), wrap, context, commitment, device)
+    }
+}
 
 impl PayloadKey {
     pub fn commitment(&self, context: &SealContext) -> Commitment {
@@ -58,11 +81,17 @@ impl PayloadKey {
         commitment: Commitment,
         (device, secret): (DeviceId, &DeviceSecret),
     ) -> Result<Self, Unopened> {
-        Self::committed(
-            &secret.unwrapping().unwrap(&Label::SealWrap.info(&(context, device)), wrap)?,
-            context,
-            commitment,
-        )
+        Self::unwrapped(secret.unwrapping(), wrap, context, commitment, device)
+    }
+
+    fn unwrapped(
+        with: &UnwrapKey,
+        wrap: &Wrap,
+        context: &SealContext,
+        commitment: Commitment,
+        device: DeviceId,
+    ) -> Result<Self, Unopened> {
+        Self::committed(&with.unwrap(&Label::SealWrap.info(&(context, device)), wrap)?, context, commitment)
     }
 
     /// Accepts `bytes` only if they are the key that the seal commits to, so that every device of

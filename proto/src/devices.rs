@@ -32,6 +32,8 @@ pub struct Device {
     pub granted: Epoch,
     /// The epochs that it has asked for and not been granted since.
     pub needs: BTreeSet<Epoch>,
+    /// The record that holds its short-lived key.
+    pub seal_key: Option<Seq>,
 }
 
 impl Devices {
@@ -157,8 +159,16 @@ impl Devices {
     }
 
     fn insert(&mut self, keys: &DeviceKeys, kind: DeviceKind, added_by: Option<DeviceId>, added: Seq) {
-        let device =
-            Device { key: keys.verify, kind, added, added_by, out: None, granted: Epoch(0), needs: BTreeSet::new() };
+        let device = Device {
+            key: keys.verify,
+            kind,
+            added,
+            added_by,
+            out: None,
+            granted: Epoch(0),
+            needs: BTreeSet::new(),
+            seal_key: None,
+        };
         self.known.insert(keys.device_id(self.member), device);
     }
 

@@ -10,6 +10,11 @@ pub const SKELETON_BYTES: usize = 4 * KIB;
 pub const HEADER_BYTES: usize = 2 * MIB;
 pub const FILES_PER_RECORD: usize = 16;
 
+/// The plaintext in each chunk of a file but the last.
+pub const CHUNK_BYTES: usize = 2 * MIB;
+/// What encryption adds to a chunk: a nonce and a tag.
+pub const CHUNK_OVERHEAD: usize = 19 + 16;
+
 /// One WebSocket message, in either direction.
 pub const FRAME_BYTES: usize = 16 * MIB;
 /// The relay stops adding records to a reply once it holds this much.

@@ -57,6 +57,8 @@ pub enum LinkKind {
     Invite,
     /// A member's address.
     Member,
+    /// An agent device's seed.
+    Token,
 }
 
 impl LinkKind {
@@ -65,6 +67,7 @@ impl LinkKind {
             Self::Signup => "signup",
             Self::Invite => "invite",
             Self::Member => "member",
+            Self::Token => "token",
         }
     }
 
@@ -74,9 +77,15 @@ impl LinkKind {
         Zeroizing::new([SCHEME_PREFIX, &relay.to_string(), "/", self.word(), "/", &text].concat())
     }
 
-    /// Reads a link of this kind with a payload of `N` bytes, as it may come out of a chat or a
-    /// mail: quoted, wrapped over lines, or ending a sentence.
+    /// Reads a link of this kind with a payload of `N` bytes.
     pub fn decode<const N: usize>(self, text: &str) -> Result<(RelayUrl, Zeroizing<[u8; N]>), LinkError> {
+        let (relay, payload) = self.decode_any(text)?;
+        Ok((relay, Zeroizing::new(payload[..].try_into().map_err(|_| LinkError::Damaged(self))?)))
+    }
+
+    /// Reads a link of this kind as it may come out of a chat or a mail: quoted, wrapped over lines,
+    /// or ending a sentence.
+    pub fn decode_any(self, text: &str) -> Result<(RelayUrl, Zeroizing<Vec<u8>>), LinkError> {
         let mut joined = Zeroizing::new(String::with_capacity(text.len()));
         joined.extend(text.split_whitespace());
         let text = joined.trim_matches(|c: char| !c.is_ascii_alphanumeric());
@@ -86,7 +95,7 @@ impl LinkKind {
             .ok_or(LinkError::NotALink(self))?;
         let (rest, payload) = text.rsplit_once('/').ok_or(LinkError::Damaged(self))?;
         let (relay, word) = rest.rsplit_once('/').ok_or(LinkError::Damaged(self))?;
-        let kinds = [Self::Signup, Self::Invite, Self::Member];
+        let kinds = [Self::Signup, Self::Invite, Self::Member, Self::Token];
         let found =
             kinds.into_iter().find(|kind| word.eq_ignore_ascii_case(kind.word())).ok_or(LinkError::Damaged(self))?;
         if found != self {
@@ -102,8 +111,7 @@ impl LinkKind {
         if *version != LINK_VERSION {
             return Err(LinkError::UnknownVersion(*version));
         }
-        let payload = payload.try_into().map_err(|_| LinkError::Damaged(self))?;
-        Ok((relay.parse()?, Zeroizing::new(payload)))
+        Ok((relay.parse()?, Zeroizing::new(payload.to_vec())))
     }
 
     fn checksum(self, payload: &[u8]) -> [u8; CHECKSUM_LEN] {
@@ -118,6 +126,7 @@ impl fmt::Display for LinkKind {
             Self::Signup => "a signup link",
             Self::Invite => "an invite link",
             Self::Member => "a member's address",
+            Self::Token => "a token",
         })
     }
 }

@@ -89,6 +89,19 @@ impl Log {
         ensure(self.unaccounted.is_empty(), Violation::Censored)
     }
 
+    /// The events whose content is missing with no purge to account for it, so far.
+    pub fn unaccounted(&self) -> impl Iterator<Item = Seq> {
+        self.unaccounted.values().flatten().copied()
+    }
+
+    /// Notes that the content of one of those has been found after all.
+    pub fn found_content(&mut self, event: Seq) {
+        self.unaccounted.retain(|_, events| {
+            events.remove(&event);
+            !events.is_empty()
+        });
+    }
+
     /// Starts to judge records that would follow this log, leaving it as it is.
     pub fn draft(&self) -> Draft<'_> {
         Draft {

@@ -6,7 +6,7 @@ use crate::hash::Label;
 use crate::violation::ensure;
 use crate::{
     BoardId, Commitment, DeviceId, Digest, Epoch, FileId, Head, Introduction, Link, MemberId, Role, Seq, Signature,
-    Statement, Time, VerifyKey, Violation, Wrap, byte_string, codec, limits,
+    Statement, Time, VerifyKey, Violation, Wrap, WrapKey, byte_string, codec, limits,
 };
 
 pub const RECORD_VERSION: u8 = 1;
@@ -59,6 +59,7 @@ pub enum Action {
     Create {
         home: bool,
         member: Introduction,
+        seal_key: Option<WrapKey>,
     },
     Invite {
         key: VerifyKey,
@@ -72,6 +73,7 @@ pub enum Action {
         invite: VerifyKey,
         proof: Signature,
         member: Introduction,
+        seal_key: Option<WrapKey>,
     },
     /// Statements about the devices of the author's member.
     Devices {
@@ -99,6 +101,13 @@ pub enum Action {
     Purge {
         events: Vec<Seq>,
     },
+    /// Replaces the author's short-lived key.
+    SealKey {
+        key: WrapKey,
+    },
+    /// An event that even a reader may write, and that no purge reaches: the board's name, or the
+    /// opening of a seal.
+    Mark,
 }
 
 /// An earlier epoch's key, encrypted under a new one.
@@ -124,11 +133,22 @@ impl Action {
             Self::Grant { .. } => "grant",
             Self::NeedKey { .. } => "need-key",
             Self::Purge { .. } => "purge",
+            Self::SealKey { .. } => "seal-key",
+            Self::Mark => "mark",
         }
     }
 
     pub fn has_parts(&self) -> bool {
-        matches!(self, Self::Event | Self::Invite { .. })
+        matches!(self, Self::Event | Self::Invite { .. } | Self::Mark)
+    }
+
+    /// The short-lived key that this action publishes for its author.
+    pub fn seal_key(&self) -> Option<&WrapKey> {
+        match self {
+            Self::Create { seal_key, .. } | Self::Join { seal_key, .. } => seal_key.as_ref(),
+            Self::SealKey { key } => Some(key),
+            _ => None,
+        }
     }
 
     /// What an invite's key signs to let one device of one member in.

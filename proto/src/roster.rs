@@ -18,6 +18,8 @@ pub struct Roster {
     pub(crate) spent: bool,
     /// The latest record that took a device off the roster.
     pub(crate) last_departure: Seq,
+    /// The latest record that changed which keys a seal must be wrapped to.
+    pub(crate) last_rekey: Seq,
     /// When the next agent device expires.
     pub(crate) next_expiry: Option<Time>,
 }
@@ -76,6 +78,7 @@ impl Roster {
             epoch: Epoch(0),
             spent: true,
             last_departure: Seq(0),
+            last_rekey: Seq(0),
             next_expiry: None,
         }
     }
@@ -90,6 +93,10 @@ impl Roster {
 
     pub fn epoch(&self) -> Epoch {
         self.epoch
+    }
+
+    pub fn last_rekey(&self) -> Seq {
+        self.last_rekey
     }
 
     /// Whether a device that may hold the current key has gone, or will have by `now`.

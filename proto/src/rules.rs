@@ -40,11 +40,11 @@ impl Roster {
     pub(crate) fn apply(&mut self, record: &Parsed, stamp: &Stamp) -> Result<Author, Violation> {
         let (header, at) = (record.header(), stamp.seq);
         let author = match &header.action {
-            Action::Create { home, member } => {
+            Action::Create { home, member, .. } => {
                 self.home = *home;
                 self.enter(member, header.author, None, at)?
             }
-            Action::Join { invite: key, proof, member } => {
+            Action::Join { invite: key, proof, member, .. } => {
                 let invite = self.open_invite(*key, stamp.time).ok_or(Violation::InviteNotOpen)?.clone();
                 let digest = Action::join_digest(self.board, invite.link, member.first.member_id(), header.author);
                 key.verify(&digest, proof)?;
@@ -54,8 +54,19 @@ impl Roster {
             _ => self.author(header.author)?,
         };
 
+        if let Some(key) = header.action.seal_key() {
+            ensure(author.kind == DeviceKind::Person, Violation::WrongDeviceKind)?;
+            key.check()?;
+            self.device_mut(author.device).seal_key = Some(at);
+            self.last_rekey = at;
+        }
         match &header.action {
-            Action::Event | Action::Purge { .. } | Action::Create { .. } | Action::Join { .. } => {}
+            Action::Event
+            | Action::Purge { .. }
+            | Action::SealKey { .. }
+            | Action::Create { .. }
+            | Action::Join { .. } => {}
+            Action::Mark => self.check_live_epoch(header)?,
             Action::Invite { key, role, expires } => {
                 self.check_governs(&author)?;
                 self.check_live_epoch(header)?;
@@ -71,6 +82,7 @@ impl Roster {
             }
             Action::Devices { statements } => {
                 ensure(!statements.is_empty(), Violation::Malformed)?;
+                self.last_rekey = at;
                 if self.carry(author.member, statements, at)? {
                     self.depart(at);
                 }

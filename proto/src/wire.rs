@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::hash::Label;
 use crate::{
-    BoardId, DeviceId, Digest, MemberId, Position, Record, Seq, Signature, Stamped, Time, VerifyKey, Violation,
+    BoardId, DeviceId, Digest, FileId, MemberId, Position, Record, Seq, Signature, Stamped, Time, VerifyKey, Violation,
     byte_string,
 };
 
@@ -37,6 +37,7 @@ pub struct Hello {
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Authenticate {
     pub version: u8,
+    pub member: MemberId,
     pub device: DeviceId,
     pub key: VerifyKey,
     pub signature: Signature,
@@ -65,7 +66,10 @@ pub enum Request {
     /// `hold` milliseconds.
     Fetch { cursors: Vec<Cursor>, hold: u32 },
     /// Adds all of the records or none. Answered with `Appended`.
-    Append { cursor: Cursor, records: Vec<Record> },
+    ///
+    /// With `same_keys` it is refused if any device or short-lived key has changed since the cursor,
+    /// so that a seal does not land wrapped to keys that are gone.
+    Append { cursor: Cursor, records: Vec<Record>, same_keys: bool },
     /// Leaves an encrypted login request. Answered with `Answer`, after waiting up to `hold` for one.
     Login {
         member: MemberId,
@@ -83,6 +87,41 @@ pub enum Request {
         #[serde(with = "serde_bytes")]
         answer: Vec<u8>,
     },
+    /// Stores a chunk of one of this device's files. Answered with `Done`, once it is on disk.
+    PutChunk {
+        board: BoardId,
+        file: FileId,
+        index: u32,
+        #[serde(with = "serde_bytes")]
+        bytes: Vec<u8>,
+    },
+    /// Asks how many of that file's first chunks are stored. Answered with `Count`.
+    CountChunks { board: BoardId, file: FileId },
+    /// A chunk of a file that the record at `seq` names. Answered with `Chunk`.
+    GetChunk { board: BoardId, seq: Seq, file: FileId, index: u32 },
+    /// From a device of the pointer's member. Answered with `Done`.
+    SetHome { key: VerifyKey, pointer: HomePointer },
+    /// Asks for the pointer that this connection's key signed. Answered with `Home`.
+    FindHome,
+}
+
+/// Leads a recovery key to its member's home board.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct HomePointer {
+    pub member: MemberId,
+    pub home: BoardId,
+    pub pin: Position,
+    pub signature: Signature,
+}
+
+impl HomePointer {
+    pub fn digest(member: MemberId, home: BoardId, pin: Position) -> Digest {
+        Label::HomePointer.digest(&(member, home, pin))
+    }
+
+    pub fn verify(&self, key: VerifyKey) -> Result<(), Violation> {
+        key.verify(&Self::digest(self.member, self.home, self.pin), &self.signature)
+    }
 }
 
 /// What lets a connection create a member's home board. An invite also lets it fetch that board.
@@ -112,6 +151,9 @@ pub enum Response {
     },
     LoginRequest(#[serde(with = "serde_bytes")] Vec<u8>),
     Answer(#[serde(with = "serde_bytes")] Option<Vec<u8>>),
+    Count(u32),
+    Chunk(#[serde(with = "serde_bytes")] Vec<u8>),
+    Home(HomePointer),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -136,6 +178,12 @@ pub enum Refusal {
     UnknownLogin,
     #[error("the request is over one of the relay's limits")]
     OverLimit,
+    #[error("the board's devices or keys changed meanwhile")]
+    KeysChanged,
+    #[error("it does not have that part of the file")]
+    NoSuchChunk,
+    #[error("it knows no member with that recovery phrase")]
+    UnknownPhrase,
     #[error(transparent)]
     Broken(#[from] Violation),
 }

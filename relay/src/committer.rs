@@ -4,12 +4,13 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use hush_proto::wire::Refusal;
-use hush_proto::{Action, BoardId, Content, History, Log, Parsed, Past, Seq, Stamped};
+use hush_proto::wire::{HomePointer, Refusal};
+use hush_proto::{Action, BoardId, Content, History, Log, Parsed, Past, Seq, Stamped, VerifyKey};
 use tokio::sync::{mpsc, oneshot};
 
 use crate::boards::Boards;
 use crate::error::Failure;
+use crate::files::StoredFile;
 use crate::logins::{self, LoginChange};
 use crate::store::{Changes, Key};
 use crate::{Error, Store};
@@ -22,8 +23,11 @@ const GROUP_BYTES: usize = 8 << 20;
 const SNAPSHOT_EVERY: u64 = 1024;
 
 pub(crate) enum Work {
-    /// Records whose signatures have been checked.
-    Append(BoardId, Vec<Parsed>),
+    /// Records whose signatures have been checked, and the seq since which no key may have changed.
+    Append(BoardId, Vec<Parsed>, Option<Seq>),
+    SetHome(VerifyKey, HomePointer),
+    /// These files of purged records have been deleted.
+    Deleted(Vec<StoredFile>),
     Login(LoginChange),
     ForgetOldLogins,
 }
@@ -65,7 +69,15 @@ fn commit_group(boards: &Boards, jobs: impl Iterator<Item = Job>) -> Result<(), 
     let mut replies = Vec::new();
     for Job(work, reply) in jobs {
         let result = match work {
-            Work::Append(board, records) => group.append(board, records),
+            Work::Append(board, records, same_keys_since) => group.append(board, records, same_keys_since),
+            Work::SetHome(key, pointer) => {
+                group.changes.replace(Key::Recovery(key), &pointer);
+                Ok(())
+            }
+            Work::Deleted(files) => {
+                files.into_iter().for_each(|file| group.changes.delete(Key::Doomed(file)));
+                Ok(())
+            }
             Work::Login(change) => logins::change(&boards.store, &mut group.changes, change),
             Work::ForgetOldLogins => logins::forget_old(&boards.store, &mut group.changes).map_err(Failure::from),
         };
@@ -95,12 +107,13 @@ struct Group<'a> {
 }
 
 impl Group<'_> {
-    fn append(&mut self, board: BoardId, records: Vec<Parsed>) -> Result<(), Failure> {
+    fn append(&mut self, board: BoardId, records: Vec<Parsed>, same_keys_since: Option<Seq>) -> Result<(), Failure> {
         let mut log = match self.logs.remove(&board) {
             Some(log) => log,
             None => self.boards.log(board)?.map_or_else(|| Log::new(board), Arc::unwrap_or_clone),
         };
-        let result = self.extend(&mut log, records);
+        let stale = same_keys_since.is_some_and(|since| log.roster().last_rekey() > since);
+        let result = if stale { Err(Refusal::KeysChanged.into()) } else { self.extend(&mut log, records) };
         if log.tip().seq > Seq(0) {
             self.logs.insert(board, log);
         }
@@ -110,7 +123,7 @@ impl Group<'_> {
     fn extend(&mut self, log: &mut Log, records: Vec<Parsed>) -> Result<(), Failure> {
         let (store, board, before) = (&self.boards.store, log.roster().board(), log.tip());
         let home_of = match records.first().map(|record| &record.header().action) {
-            Some(Action::Create { home: true, member }) => Some(Key::Home(member.first.member_id())),
+            Some(Action::Create { home: true, member, .. }) => Some(Key::Home(member.first.member_id())),
             _ => None,
         };
         if let Some(key) = home_of
@@ -148,6 +161,10 @@ impl Group<'_> {
             if stamped.record.content().is_some() {
                 stamped.record.content = Content::Purged(by);
                 self.changes.replace(key, &stamped);
+                let header = stamped.record.decode_header()?;
+                for file in header.files.into_iter().map(|id| StoredFile { board, device: header.author, id }) {
+                    self.changes.replace(Key::Doomed(file), &file);
+                }
             }
         }
         Ok(())

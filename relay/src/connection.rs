@@ -38,7 +38,7 @@ pub(crate) async fn serve(relay: Arc<Shared>, stream: TcpStream) -> Option<()> {
             _ = stopping.wait_for(|stopping| *stopping) => return None,
         };
         // A write that has begun is finished and acknowledged. Anything else may be cut short.
-        let writes = matches!(request, Request::Append { .. } | Request::AnswerLogin { .. });
+        let writes = matches!(request, Request::Append { .. } | Request::AnswerLogin { .. } | Request::SetHome { .. });
         let response = tokio::select! {
             response = session.answer(request) => response,
             _ = stopping.wait_for(|stopping| *stopping), if !writes => return None,

@@ -24,6 +24,8 @@ pub enum Error {
     Damaged,
     #[error("the relay's store failed: {0}")]
     Store(#[from] sled::Error),
+    #[error("the relay's file store failed: {0}")]
+    Files(#[from] object_store::Error),
     #[error(transparent)]
     Io(#[from] io::Error),
 }

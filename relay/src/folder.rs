@@ -56,6 +56,13 @@ impl DataFolder {
         self.0.join("store")
     }
 
+    /// The folder of the file store, made if need be.
+    pub(crate) fn files(&self) -> Result<PathBuf, Error> {
+        let path = self.0.join("files");
+        DirBuilder::new().recursive(true).mode(0o700).create(&path).map_err(|error| self.failed(error))?;
+        Ok(path)
+    }
+
     /// Keeps other processes out of the store for as long as the file is held.
     pub(crate) fn lock(&self) -> Result<File, Error> {
         let file = File::open(&self.0).map_err(|error| self.failed(error))?;

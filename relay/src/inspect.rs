@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use hush_proto::{BoardId, DeviceId, Epoch, Head, Log, MemberId, Role, Seq, Stamped, Time, VerifyKey};
+use hush_proto::{BoardId, DeviceId, Epoch, FileId, Head, Log, MemberId, Role, Seq, Stamped, Time, VerifyKey};
 use serde::{Deserialize, Serialize};
 
 use crate::boards::Boards;
@@ -74,6 +74,7 @@ pub struct RecordReport {
     /// The size of the encrypted parts, which are padded.
     pub encrypted_bytes: u64,
     pub purged: bool,
+    pub files: Vec<FileId>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -156,6 +157,7 @@ impl RecordReport {
             epoch: header.epoch,
             encrypted_bytes: (record.skeleton.len() + record.content().map_or(0, <[u8]>::len)) as u64,
             purged: record.content().is_none(),
+            files: header.files,
         })
     }
 }

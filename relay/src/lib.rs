@@ -8,6 +8,7 @@ mod committer;
 mod connection;
 mod control;
 mod error;
+mod files;
 mod folder;
 mod inspect;
 mod logins;

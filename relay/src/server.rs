@@ -15,6 +15,8 @@ use tokio::task::JoinSet;
 use crate::boards::Boards;
 use crate::committer::{Committer, Work};
 use crate::control::Control;
+use crate::error::Failure;
+use crate::files::Files;
 use crate::{DataFolder, Error, Store, connection};
 
 const BACKLOG: u32 = 4096;
@@ -35,6 +37,7 @@ pub struct Config {
 pub(crate) struct Shared {
     pub folder: DataFolder,
     pub boards: Arc<Boards>,
+    pub files: Files,
     pub committer: Committer,
     /// Signals that some login request has been answered.
     pub answered: watch::Sender<()>,
@@ -104,8 +107,14 @@ impl Relay {
         let Self { runtime, listener, control, folder, store, .. } = self;
         let boards = Arc::new(Boards::new(store));
         let (committer, commit) = Committer::new(boards.clone());
-        let shared =
-            Shared { folder, boards, committer, answered: watch::Sender::new(()), stopping: watch::Sender::new(false) };
+        let shared = Shared {
+            files: Files::open(&folder)?,
+            folder,
+            boards,
+            committer,
+            answered: watch::Sender::new(()),
+            stopping: watch::Sender::new(false),
+        };
 
         let (alive, ended) = oneshot::channel::<()>();
         let committing = std::thread::Builder::new().name("committer".into()).spawn(move || {
@@ -142,7 +151,7 @@ fn listen(address: SocketAddr) -> std::io::Result<TcpListener> {
 
 async fn accept(relay: Arc<Shared>, listener: TcpListener, control: Control, stop: impl Future<Output = ()>) {
     tokio::spawn(control.serve(relay.boards.clone()));
-    tokio::spawn(keep_house(relay.committer.clone()));
+    tokio::spawn(keep_house(relay.clone()));
     let mut connections = JoinSet::new();
     let mut stop = std::pin::pin!(stop);
     loop {
@@ -163,8 +172,28 @@ async fn accept(relay: Arc<Shared>, listener: TcpListener, control: Control, sto
     let _ = tokio::time::timeout(DRAIN, async { while connections.join_next().await.is_some() {} }).await;
 }
 
-async fn keep_house(committer: Committer) {
-    while committer.submit(Work::ForgetOldLogins).await.is_ok() {
+async fn keep_house(relay: Arc<Shared>) {
+    while relay.committer.submit(Work::ForgetOldLogins).await.is_ok() {
+        if let Err(Failure::Relay(error)) = relay.delete_purged_files().await {
+            tracing::error!(%error, "could not delete the files of purged records");
+        }
         tokio::time::sleep(HOUSEKEEPING).await;
+    }
+}
+
+impl Shared {
+    /// A purge notes its files in the same commit, so those that a crash leaves are found again.
+    pub async fn delete_purged_files(&self) -> Result<(), Failure> {
+        let doomed = {
+            let _settled = self.boards.settled.read().expect("no commit panics");
+            self.boards.store.doomed_files().collect::<Result<Vec<_>, _>>()?
+        };
+        if doomed.is_empty() {
+            return Ok(());
+        }
+        for file in &doomed {
+            self.files.delete(*file).await?;
+        }
+        self.committer.submit(Work::Deleted(doomed)).await
     }
 }

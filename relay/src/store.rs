@@ -8,10 +8,11 @@ use std::fs::File;
 use std::ops::RangeInclusive;
 
 use hush_proto::wire::Slot;
-use hush_proto::{BoardId, Log, MemberId, Seq, Stamped, codec};
+use hush_proto::{BoardId, DeviceId, FileId, Log, MemberId, Seq, Stamped, VerifyKey, codec};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::files::StoredFile;
 use crate::logins::Login;
 use crate::{DataFolder, Error};
 
@@ -32,6 +33,10 @@ pub(crate) enum Key {
     /// The id of a member's home board.
     Home(MemberId),
     Login(MemberId, Slot),
+    /// The `HomePointer` of a recovery key.
+    Recovery(VerifyKey),
+    /// A file of a purged record that may still be in the file store.
+    Doomed(StoredFile),
 }
 
 impl Key {
@@ -42,6 +47,8 @@ impl Key {
             Self::Snapshot(board) => [&b"s"[..], &board.0].concat(),
             Self::Home(member) => [&b"h"[..], &member.0].concat(),
             Self::Login(member, slot) => [&b"l"[..], &member.0, &slot.0].concat(),
+            Self::Recovery(key) => [&b"k"[..], &key.0].concat(),
+            Self::Doomed(StoredFile { board, device, id }) => [&b"d"[..], &board.0, &device.0, &id.0].concat(),
         }
     }
 
@@ -163,6 +170,13 @@ impl Store {
     pub(crate) fn logins(&self, member: Option<MemberId>) -> impl Iterator<Item = Result<Login, Error>> {
         let (first, last) = member.map_or((MemberId::ZERO, MemberId([0xff; 32])), |member| (member, member));
         self.scan(Key::Login(first, Slot::ZERO)..=Key::Login(last, Slot([0xff; 32])))
+    }
+
+    pub(crate) fn doomed_files(&self) -> impl Iterator<Item = Result<StoredFile, Error>> {
+        let bound = |byte| {
+            Key::Doomed(StoredFile { board: BoardId([byte; 32]), device: DeviceId([byte; 32]), id: FileId([byte; 16]) })
+        };
+        self.scan(bound(0)..=bound(0xff))
     }
 
     /// Joins pieces into values again. A value's first piece has the number zero.

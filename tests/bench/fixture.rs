@@ -55,7 +55,7 @@ impl Fixture {
     }
 
     pub fn device(&self, name: &str) -> Device {
-        Device { home: self.folder.path().join(name) }
+        Device::at(self.folder.path().join(name))
     }
 
     pub fn enrol(&self, name: &str) -> Device {

@@ -77,7 +77,7 @@ fn relay_alone(corpus: &mut Corpus) -> Duration {
     let cursor = Cursor { board: forge.board(), after: Seq(u64::MAX) };
     together(work, |(mut wire, records)| {
         for record in records {
-            let answer = wire.call(&Request::Append { cursor, records: vec![record] });
+            let answer = wire.call(&Request::Append { cursor, records: vec![record], same_keys: false });
             assert!(matches!(answer, Some(Response::Appended { verdict: Ok(()), .. })), "{answer:?}");
         }
     })

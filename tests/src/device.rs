@@ -9,9 +9,23 @@ use serde_json::Value;
 #[derive(Clone)]
 pub struct Device {
     pub home: PathBuf,
+    variables: Vec<(String, String)>,
 }
 
 impl Device {
+    pub fn at(home: PathBuf) -> Self {
+        Self { home, variables: Vec::new() }
+    }
+
+    /// The same home, with a variable set for every command.
+    #[must_use]
+    pub fn with(&self, name: &str, value: &str) -> Self {
+        Self {
+            home: self.home.clone(),
+            variables: [self.variables.clone(), vec![(name.into(), value.into())]].concat(),
+        }
+    }
+
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = crate::hush();
         command
@@ -20,7 +34,9 @@ impl Device {
             .stdin(Stdio::null())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
-        command.current_dir(self.home.parent().expect("a home is in a team's folder"));
+        command
+            .envs(self.variables.iter().cloned())
+            .current_dir(self.home.parent().expect("a home is in a team's folder"));
         command
     }
 
@@ -99,7 +115,7 @@ impl Device {
     /// Copies the home, as a backup would.
     pub fn copy_to(&self, home: &Path) -> Self {
         copy_folder(&self.home, home);
-        Self { home: home.into() }
+        Self { home: home.into(), ..self.clone() }
     }
 }
 

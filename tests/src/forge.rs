@@ -72,7 +72,7 @@ impl Actor {
     }
 
     pub fn create(&self, home: bool) -> Record {
-        let action = Action::Create { home, member: self.introduction() };
+        let action = Action::Create { home, member: self.introduction(), seal_key: None };
         self.sign(&Forge::new(BoardId::ZERO).header(self, action))
     }
 }
@@ -190,7 +190,7 @@ impl Forge {
 
     pub fn joining(&self, newcomer: &Actor, (secret, link): &(InviteSecret, Link)) -> Action {
         let proof = secret.sign(&Action::join_digest(self.board(), *link, newcomer.member, newcomer.id));
-        Action::Join { invite: secret.verify_key(), proof, member: newcomer.introduction() }
+        Action::Join { invite: secret.verify_key(), proof, member: newcomer.introduction(), seal_key: None }
     }
 
     /// Brings in a new member.
@@ -226,6 +226,7 @@ impl Wire {
     pub fn open_as(url: &str, device: DeviceId, secret: &DeviceSecret) -> Self {
         Self::open_with(url, |challenge| Authenticate {
             version: WIRE_VERSION,
+            member: MemberId::ZERO,
             device,
             key: secret.verify_key(),
             signature: secret.sign(&challenge.device_digest(device)),
@@ -272,7 +273,8 @@ impl Wire {
     /// Appends a record, and brings the forge up to date.
     pub fn append(&mut self, forge: &mut Forge, record: Record) -> Result<(), hush_proto::wire::Refusal> {
         let cursor = Cursor { board: forge.board(), after: forge.log.tip().seq };
-        let Some(Response::Appended { verdict, page }) = self.call(&Request::Append { cursor, records: vec![record] })
+        let Some(Response::Appended { verdict, page }) =
+            self.call(&Request::Append { cursor, records: vec![record], same_keys: false })
         else {
             panic!("the relay did not answer an append");
         };

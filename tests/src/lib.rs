@@ -4,6 +4,7 @@
 mod device;
 mod forge;
 mod loot;
+mod remains;
 mod server;
 mod tap;
 mod team;
@@ -19,6 +20,8 @@ pub use team::Team;
 pub fn hush() -> std::process::Command {
     let binary = std::env::var_os("CARGO_BIN_EXE_hush-under-test").expect("run by `cargo test` or `cargo bench`");
     let mut command = std::process::Command::new(binary);
-    command.env_clear().env("TZ", "UTC");
+    command.env_clear().env("TZ", "UTC").env("PATH", std::env::var_os("PATH").unwrap_or_default());
+    // No test may reach the keychain of whoever runs it.
+    command.env("HUSH_PROTECT", "file").env("DBUS_SESSION_BUS_ADDRESS", "unix:path=/nonexistent");
     command
 }

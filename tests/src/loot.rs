@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use hush_board::home::Note;
-use hush_board::{Event, Kind, Post, Seal};
-use hush_keys::{EpochKey, Keystore, PayloadKey, SealContext};
+use hush_board::{Event, Kind, Payload, Post, Seal};
+use hush_keys::{EpochKey, KeyFile, Keystore, PayloadKey, SealContext};
 use hush_proto::{Action, BoardId, DeviceId, Epoch, Header, Parsed, Stamped, Wrap};
 
 use crate::Device;
@@ -15,8 +15,10 @@ pub struct Loot {
     /// The texts of the posts that open.
     pub texts: Vec<String>,
     /// The seals whose record opens, and the secrets of those that open too.
-    pub seals_seen: usize,
+    pub seals: Vec<(SealContext, Seal)>,
     pub secrets: Vec<Vec<u8>>,
+    /// Keys of seals that it found on a home board.
+    pub shared_keys: usize,
     pub keys: HashMap<(BoardId, Epoch), EpochKey>,
 }
 
@@ -48,7 +50,7 @@ impl Loot {
                     Some((Kind::Post { .. }, content)) => {
                         loot.texts.push(Event::content::<Post>(&content).unwrap().1.text)
                     }
-                    Some((Kind::Seal { recipient }, content)) => {
+                    Some((Kind::Seal { recipient, .. }, content)) => {
                         seals.push((
                             SealContext { board, sender: header.author, recipient },
                             Event::content::<Seal>(&content).unwrap().1,
@@ -64,19 +66,20 @@ impl Loot {
             }
         }
 
+        loot.shared_keys = offered.len();
         offered.extend(loot.keys.values().map(|key| key.expose().to_vec()));
-        loot.seals_seen = seals.len();
-        for (context, seal) in seals {
+        for (context, seal) in &seals {
             let unwrap = |(device, wrap): &(DeviceId, hush_board::Bytes)| {
-                PayloadKey::from_wrap(&Wrap(wrap.0.to_vec()), &context, seal.commitment, (*device, &secret)).ok()
+                PayloadKey::from_wrap(&Wrap(wrap.0.to_vec()), context, seal.commitment, (*device, &secret)).ok()
             };
             let mut keys =
                 seal.wraps.iter().filter_map(unwrap).chain(offered.iter().filter_map(|key| PayloadKey::restore(key)));
-            loot.secrets.extend(
-                keys.find_map(|key| key.unseal(&context, &seal.payload.0).ok()).map(|secret| secret.expose().to_vec()),
-            );
+            let payload = keys.find_map(|key| key.unseal(context, &seal.payload.0).ok());
+            if let Some(Payload::Secret(secret)) = payload.and_then(|payload| Payload::decode(payload.expose())) {
+                loot.secrets.push(secret.to_vec());
+            }
         }
-        loot
+        Self { seals, ..loot }
     }
 
     fn open_keys(&mut self, board: BoardId, headers: &[Header], secret: &hush_keys::DeviceSecret) {
@@ -106,7 +109,7 @@ impl Loot {
 
 impl Device {
     pub fn keys(&self) -> Keystore {
-        Keystore::load(&self.home.join("device.key")).unwrap()
+        KeyFile::read(&self.home.join("device.key")).unwrap().open(|| None).unwrap()
     }
 }
 

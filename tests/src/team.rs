@@ -42,7 +42,7 @@ impl Team {
 
     /// The home of this name, which may be empty.
     pub fn device(&self, name: &str) -> Device {
-        Device { home: self.path(name) }
+        Device::at(self.path(name))
     }
 
     pub fn init(&self, name: &str) -> Device {
@@ -73,6 +73,11 @@ impl Team {
         let (device, code) = self.login(member, name);
         member.run(&["keys", "approve", &code]).ok();
         device
+    }
+
+    /// Runs as a new token of this member's, in an empty home.
+    pub fn token(&self, member: &Device, name: &str, options: &[&str]) -> Device {
+        self.device(name).with("HUSH_TOKEN", &member.field(&[&["keys", "token", name], options].concat(), "/token"))
     }
 
     pub fn start_relay(&self) {

@@ -97,8 +97,13 @@ fn a_stranger_can_neither_fetch_nor_append() {
         }
     }
     let replayed = member.secret.sign(&Wire::open(url, &member).challenge.device_digest(member.id));
-    let claim =
-        Authenticate { version: WIRE_VERSION, device: member.id, key: member.secret.verify_key(), signature: replayed };
+    let claim = Authenticate {
+        version: WIRE_VERSION,
+        member: member.member,
+        device: member.id,
+        key: member.secret.verify_key(),
+        signature: replayed,
+    };
     assert!(Wire::open_with(url, |_| claim).fetch(board).is_none());
 
     let record = member.sign(&forge.header(&member, Action::Event));

@@ -1,5 +1,6 @@
 //! Saying which board.
 
+use hush_proto::wire::Request;
 use hush_tests::{Running, Team};
 
 use crate::refused;
@@ -43,4 +44,33 @@ fn usage_errors_are_json_too() {
     let nobody = team.device("nobody");
     assert_eq!(nobody.refusal(&["post", "memo", "text"]), refused(2, "usage"));
     assert_eq!(nobody.refusal(&["post", "note", "text"]), refused(1, "not_set_up"));
+}
+
+#[test]
+fn a_board_that_was_left_does_not_trouble_a_later_device() {
+    let (team, [_, ben]) = Team::with(["ana", "ben"]);
+    ben.run(&["leave", "--yes"]).ok();
+    ben.run(&["create", "mine"]).ok();
+    let desktop = team.add_device(&ben, "desktop");
+    assert_eq!(desktop.field(&["post", "note", "only one board is meant"], "/board"), "mine");
+    assert_eq!(desktop.json(&["boards"])["boards"].as_array().unwrap().len(), 1);
+    desktop.run(&["keys", "revoke", "first", "--yes"]).ok();
+}
+
+#[test]
+fn a_board_that_was_listed_and_never_made_fails_revocations_until_it_is_left() {
+    let (team, [ana]) = Team::with(["ana"]);
+    team.add_device(&ana, "old");
+    team.tap.misbehave(|request, forward| match &request {
+        Request::Append { cursor, .. } if cursor.after == hush_proto::Seq(0) => None,
+        _ => forward(&request),
+    });
+    ana.run(&["create", "never"]).exits(8);
+    ana.run(&["outbox", "cancel", &ana.json(&["--offline", "outbox"])["outbox"][0]["id"].to_string()]).ok();
+    team.tap.behave();
+
+    assert_eq!(ana.field(&["post", "note", "ops is still the default"], "/board"), "ops");
+    assert_eq!(ana.refusal(&["keys", "revoke", "old", "--yes"]), refused(7, "unconfirmed"));
+    ana.run(&["leave", "--yes", "--board", &ana.field(&["boards"], "/boards/1/id")]).ok();
+    ana.run(&["keys", "revoke", "old", "--yes"]).ok();
 }

@@ -34,7 +34,7 @@ fn a_revoked_device_handed_every_record_opens_nothing_later() {
     stolen.sync();
 
     let revocation = ben.json(&["keys", "revoke", "Stolen", "--yes"]);
-    assert_eq!(revocation["boards"], serde_json::json!(["ops", "private"]));
+    assert_eq!([&revocation["boards"][0]["board"], &revocation["boards"][1]["board"]], ["ops", "private"]);
     ana.post("after");
     ana.seal(b"new secret", &["ben"]);
     ben.run(&["post", "note", "private after", "--board", "private"]).ok();

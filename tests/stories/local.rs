@@ -2,13 +2,20 @@
 
 use std::os::unix::fs::PermissionsExt;
 
-use hush_tests::{Team, files_in, holds};
+use hush_tests::{Running, Team, files_in, holds};
 
 use crate::refused;
 
 #[test]
 fn with_no_keychain_and_no_terminal_a_home_is_owner_only_and_encrypted() {
-    let (team, [ana, ben]) = Team::with(["ana", "ben"]);
+    let (team, [ana]) = Team::with(["ana"]);
+    let (ben, link) = (team.device("ben"), ana.field(&["invite", "ben"], "/link"));
+    let mut join = ben.command(&["join", &link]);
+    // Only on Linux can a test be sure that there is no keychain.
+    if cfg!(target_os = "linux") {
+        join.env_remove("HUSH_PROTECT");
+    }
+    Running::spawn(&mut join).finish().ok();
     ana.post("marker in the store and its index");
     assert_eq!(ben.texts(&["search", "marker"]).len(), 1);
     assert_eq!(ben.field(&["status"], "/keystore"), "file");

@@ -1,17 +1,28 @@
 //! What a team would notice, told against the real binary and a real relay.
 
+mod agents;
 mod blindness;
 mod boards;
+mod burning;
+mod commands;
 mod devices;
 mod entries;
+mod files;
+mod filter;
+mod keystore;
 mod local;
 mod manual;
 mod membership;
 mod misbehaviour;
+mod offboarding;
 mod outbox;
+mod own;
+mod purge;
+mod recovery;
 mod rules;
 mod search;
 mod secrets;
+mod terminal;
 mod transfer;
 mod waiting;
 

@@ -8,7 +8,7 @@ use hush_tests::{Device, Running, Server};
 fn the_first_five_minutes_work_as_typed() {
     let folder = tempfile::tempdir().unwrap();
     let relay = Server::start(&folder.path().join("relay"), None);
-    let [alice, bob, second] = ["alice", "bob", "second"].map(|name| Device { home: folder.path().join(name) });
+    let [alice, bob, second] = ["alice", "bob", "second"].map(|name| Device::at(folder.path().join(name)));
 
     alice.run(&["init", "alice", "--relay", &relay.signup]).ok();
     alice.run(&["create", "ops"]).ok();
@@ -31,7 +31,7 @@ fn the_first_five_minutes_work_as_typed() {
 #[test]
 fn the_demo_runs_whatever_the_environment_says_and_leaves_the_real_home_alone() {
     let folder = tempfile::tempdir().unwrap();
-    let device = Device { home: folder.path().join("home") };
+    let device = Device::at(folder.path().join("home"));
     let demo = Running::spawn(device.command(&["demo", "--json"]).env("HUSH_BOARD", "other")).finish().ok().json();
 
     assert!(

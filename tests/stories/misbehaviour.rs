@@ -91,7 +91,7 @@ fn a_relay_that_is_rolled_back_or_forked_stops_those_who_knew_better() {
 fn a_relay_that_refuses_a_removal_gets_nothing_more_for_that_key() {
     let (team, [ana, _]) = Team::with(["ana", "ben"]);
     team.tap.misbehave(|request, forward| match &request {
-        Request::Append { cursor, records }
+        Request::Append { cursor, records, .. }
             if matches!(records[0].decode_header().unwrap().action, Action::Remove { .. }) =>
         {
             let Response::Pages(mut pages) = forward(&Request::Fetch { cursors: vec![*cursor], hold: 0 })? else {
@@ -184,4 +184,131 @@ fn a_bad_rotation_or_grant_costs_a_moment_and_not_the_board() {
     assert_eq!(cy.texts(&["read"]), [all[1]]);
     assert_eq!(cy.texts(&["search", "bad"]), [all[1]]);
     assert_eq!(team.invite(&ana, "dee", &[]).history(), all);
+}
+
+#[test]
+fn an_old_record_cannot_stand_in_for_the_end_of_the_log() {
+    let (team, [ana, ben]) = Team::with(["ana", "ben"]);
+    let board = first_board(&ana);
+    let first = Wire::open(&team.tap.url, &Actor::of(&ana)).fetch(board).unwrap().records.remove(0);
+    team.tap.misbehave(move |request, forward| {
+        let mut response = forward(&request)?;
+        if let (Request::Fetch { cursors, .. }, Response::Pages(pages)) = (&request, &mut response) {
+            let at = cursors.iter().position(|cursor| cursor.board == board)?;
+            pages[at] = Some(Page { end: first.stamp.position(), records: vec![first.clone()] });
+        }
+        Some(response)
+    });
+    assert_eq!(ben.refusal(&["read"]), refused(5, "stopped"));
+    team.tap.behave();
+    ben.sync();
+}
+
+#[test]
+fn content_that_was_stripped_is_fetched_again_once_the_relay_serves_it() {
+    let (team, [ana, ben]) = Team::with(["ana", "ben"]);
+    ana.post("censored for a while");
+    tamper(&team, first_board(&ana), Position::START, |page, _| {
+        page.records[0].record.content = Content::Purged(Seq(99_999));
+        page.end.seq = Seq(100_000);
+    });
+    assert_eq!(ben.refusal(&["read"]), refused(5, "stopped"));
+    assert_eq!(ben.refusal(&["sync"]), refused(5, "stopped"));
+    team.tap.behave();
+    ben.sync();
+    assert_eq!(ben.texts(&["read"]), ["censored for a while"]);
+}
+
+#[test]
+fn a_revocation_shown_on_one_board_counts_on_those_where_the_relay_hides_it() {
+    let (team, [ana, ben]) = Team::with(["ana", "ben"]);
+    let (ops, other) = (first_board(&ana), ben.field(&["create", "other"], "/id"));
+    let (desktop, stolen) = (team.add_device(&ben, "desktop"), team.add_device(&ben, "stolen"));
+    desktop.sync();
+
+    // The relay takes the revocation on ops alone.
+    let actor = Actor::of(&ben);
+    let device = stolen.field(&["status"], "/device/id").parse().unwrap();
+    let mut wire = Wire::open(&team.tap.url, &actor);
+    let mut forge = wire.fetch(ops).unwrap();
+    let revoke = actor.sign(
+        &forge
+            .header(&actor, Action::Devices { statements: vec![actor.states(hush_proto::Change::Revoke { device })] }),
+    );
+    wire.append(&mut forge, revoke).unwrap();
+
+    ana.seal(b"not for the thief", &["ben"]);
+    desktop.run(&["post", "note", "nor is this", "--board", &other]).ok();
+    let records = team.all_records();
+    let (thief, owner) = (Loot::gather(&stolen, &records), Loot::gather(&desktop, &records));
+    assert_eq!([thief.texts.len(), thief.shared_keys, owner.texts.len(), owner.secrets.len()], [0, 0, 1, 1]);
+}
+
+#[test]
+fn a_relay_that_denies_a_join_which_it_took_cannot_hide_the_board_from_a_revocation() {
+    let (team, [ana]) = Team::with(["ana"]);
+    let (board, ben) = (first_board(&ana), team.init("ben"));
+    team.add_device(&ben, "stolen");
+    let link = ana.field(&["invite", "ben"], "/link");
+    let joined = std::sync::atomic::AtomicBool::new(false);
+    team.tap.misbehave(move |request, forward| {
+        let mut response = forward(&request)?;
+        match (&request, &mut response) {
+            (Request::Append { cursor, .. }, _) if cursor.board == board => {
+                joined.store(true, std::sync::atomic::Ordering::SeqCst);
+                return Some(Response::Appended { verdict: Err(Refusal::Denied), page: None });
+            }
+            (Request::Fetch { cursors, .. }, Response::Pages(pages))
+                if joined.load(std::sync::atomic::Ordering::SeqCst) =>
+            {
+                cursors
+                    .iter()
+                    .zip(pages)
+                    .filter(|(cursor, _)| cursor.board == board)
+                    .for_each(|(_, page)| *page = None);
+            }
+            _ => {}
+        }
+        Some(response)
+    });
+    assert_eq!(ben.refusal(&["join", &link]), refused(6, "invite_not_open"));
+    assert_eq!(ben.refusal(&["keys", "revoke", "stolen", "--yes"]), refused(7, "unconfirmed"));
+    team.tap.behave();
+    ben.run(&["keys", "revoke", "stolen", "--yes"]).ok();
+}
+
+#[test]
+fn a_rotation_that_no_one_can_open_does_not_keep_history_from_a_new_device() {
+    let (team, [ana, ben]) = Team::with(["ana", "ben"]);
+    ana.post("history");
+    let actor = Actor::of(&ben);
+    let mut wire = Wire::open(&team.tap.url, &actor);
+    let mut forge = wire.fetch(first_board(&ana)).unwrap();
+    let rotate = actor.sign(&forge.header(&actor, forge.rotation(&EpochKey::generate())));
+    wire.append(&mut forge, rotate).unwrap();
+
+    let desktop = team.add_device(&ana, "desktop");
+    assert_eq!(desktop.history(), ["history"]);
+    desktop.post("and on");
+}
+
+#[test]
+fn a_device_that_a_thief_adds_to_one_board_is_announced_and_listed() {
+    let (team, [ana]) = Team::with(["ana"]);
+    let (board, desktop, thief) = (first_board(&ana), team.add_device(&ana, "desktop"), Actor::of(&ana));
+    desktop.sync();
+    let mut wire = Wire::open(&team.tap.url, &thief);
+    let (mut forge, second) = (wire.fetch(board).unwrap(), thief.sibling());
+    let add = thief.sign(
+        &forge
+            .header(&thief, Action::Devices { statements: vec![thief.adds(&second, hush_proto::DeviceKind::Person)] }),
+    );
+    wire.append(&mut forge, add).unwrap();
+
+    assert!(desktop.run(&["sync"]).ok().stderr.contains("🔑 you have a new device"));
+    assert_eq!(
+        desktop.json(&["keys", "revoke", "first", "--yes", "--cascade"])["also"][0]["device"]["id"],
+        second.id.to_string()
+    );
+    assert_eq!(desktop.json(&["members"])["members"][0]["devices"], 1);
 }

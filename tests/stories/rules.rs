@@ -135,7 +135,10 @@ fn an_invite_admits_the_one_device_that_its_key_signed_for() {
     let (mut forge, [owner, member, _]) = board();
     let (newcomer, thief, invite) = (Actor::stranger(), Actor::stranger(), forge.invite(&owner, Role::Member).unwrap());
     let Action::Join { invite: key, proof, .. } = forge.joining(&newcomer, &invite) else { unreachable!() };
-    assert_eq!(forge.act(&thief, Action::Join { invite: key, proof, member: thief.introduction() }), Err(BadSignature));
+    assert_eq!(
+        forge.act(&thief, Action::Join { invite: key, proof, member: thief.introduction(), seal_key: None }),
+        Err(BadSignature)
+    );
     assert_eq!(forge.act(&member, forge.joining(&member, &invite)), Err(AlreadyMember));
 
     let mut later = Forge { time: Time(2_000_000), ..forge.clone() };

@@ -19,7 +19,7 @@ fn a_third_member_who_holds_the_board_key_cannot_open_a_seal() {
     let records = team.all_records();
     for (device, secrets) in [(&ben, 1), (&cy, 0), (&ana, 0)] {
         let loot = Loot::gather(device, &records);
-        assert_eq!((loot.seals_seen, loot.secrets.len()), (1, secrets));
+        assert_eq!((loot.seals.len(), loot.secrets.len()), (1, secrets));
     }
 }
 

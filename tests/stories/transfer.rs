@@ -42,7 +42,7 @@ fn an_export_carries_threads_to_a_new_board_with_the_importer_as_author() {
     let report = ana.json(&["import", team.path("ops.jsonl").to_str().unwrap(), "--board", "new"]);
     assert_eq!(
         report,
-        json!({ "board": "new", "imported": 2, "skipped": 1, "unknown_names": ["ben"], "detached_replies": 0 })
+        json!({ "board": "new", "imported": 2, "skipped": 1, "unknown_names": ["ben"], "detached_replies": 0, "without_files": 0 })
     );
     let log = ana.json(&["log", "--board", "new"]);
     let (question, answer) = (&log["entries"][0], &log["entries"][1]);

@@ -1,12 +1,12 @@
 //! The state machine: what one event changes, given the board so far.
 
-use hush_proto::{Author, MemberId, Seq, Stamp};
+use hush_proto::{Author, MemberId, Seq, Stamp, Time};
 use serde::de::DeserializeOwned;
 
 use crate::home::Note;
 use crate::{
-    Byline, Entry, EntryType, Event, Handle, Invited, Kind, Label, Naming, OpId, Post, Reaction, Ref, Seal, Skeleton,
-    Standing, State,
+    AgentName, Byline, Entry, EntryType, Event, Handle, Invited, Kind, Label, Naming, OpId, Post, Reaction, Ref, Seal,
+    Sealing, Skeleton, Standing, State,
 };
 
 /// The board so far, wherever the caller keeps it.
@@ -26,12 +26,19 @@ pub trait Ledger {
 pub struct Opened<'a> {
     pub stamp: Stamp,
     pub author: &'a Author,
-    /// Whether the record is an `Invite`, rather than an `Event`.
-    pub invite: bool,
-    pub on_home: bool,
+    pub carrier: Carrier,
     pub purged: bool,
     pub skeleton: Option<Skeleton>,
     pub content: Option<&'a [u8]>,
+}
+
+/// The kind of record that an event came in, which decides the kinds that count.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Carrier {
+    Event,
+    HomeEvent,
+    Invite,
+    Mark,
 }
 
 /// What the keeper of the ledger must now record.
@@ -40,11 +47,15 @@ pub enum Change {
     /// The member did this operation. It is recorded even if it changed nothing.
     Operation(OpId),
     Add(Box<Entry>),
-    /// A seal, and the entry just added, that its recipient may open.
-    Sealed {
-        recipient: MemberId,
-        seal: Seal,
+    /// The seal in the entry just added, which its recipient may now take the key from.
+    Sealed(Seal),
+    /// The author's device has opened a seal. Of one that opens once, the first is the winner.
+    Opened {
+        target: Seq,
+        op: OpId,
+        device_name: Option<Label>,
     },
+    Agent(AgentName),
     /// This event is a revision of `target`, and is purged with it.
     Revised {
         target: Seq,
@@ -84,12 +95,35 @@ pub fn apply<L: Ledger>(ledger: &L, event: &Opened<'_>) -> Result<Vec<Change>, L
 
     let mut changes = vec![Change::Operation(*op)];
     let standing = |target: &Seq| ledger.standing(*target);
-    match (kind, event.invite, event.on_home) {
-        (Kind::Invite, true, _) => changes.extend(event.body().map(|(_, Invited { handle })| Change::Invited(handle))),
-        (Kind::Home, false, true) => changes.extend(event.body().map(|(_, note)| Change::Home(note))),
-        (_, true, _) | (_, _, true) | (Kind::Invite | Kind::Home, ..) => {}
-        (Kind::Unknown, ..) => changes.extend(event.unknown()),
-        (Kind::Post { post_type, reply }, ..) => {
+    match (kind, event.carrier) {
+        (Kind::Invite, Carrier::Invite) => {
+            changes.extend(event.body().map(|(_, Invited { handle })| Change::Invited(handle)))
+        }
+        (Kind::Home, Carrier::HomeEvent) => changes.extend(event.body().map(|(_, note)| Change::Home(note))),
+        (Kind::Opened { target }, Carrier::Event | Carrier::Mark) => {
+            // An agent device has no short-lived key, so it must not be able to burn its person's seal.
+            let could_open =
+                |seal: &Sealing| seal.recipient == author.member && !(seal.is_short_lived() && author.kind.is_agent());
+            if standing(target)?.and_then(|entry| entry.sealing).as_ref().is_some_and(could_open) {
+                changes.push(Change::Opened {
+                    target: *target,
+                    op: *op,
+                    device_name: event.body().and_then(|(by, ())| by.device),
+                });
+            }
+        }
+        (Kind::Board, Carrier::Mark) => {
+            if let Some((_, Naming { name, handle })) = event.body()
+                && author.governs()
+                && !ledger.is_named()?
+            {
+                changes.push(Change::Name(name));
+                changes.extend(joined(ledger, author.member, handle)?);
+            }
+        }
+        (Kind::Invite | Kind::Home | Kind::Board, _) | (_, Carrier::HomeEvent | Carrier::Invite | Carrier::Mark) => {}
+        (Kind::Unknown, _) => changes.extend(event.unknown()),
+        (Kind::Post { post_type, reply }, _) => {
             let mut entry = event.entry(EntryType::Post(*post_type));
             entry.reply_to = resolve(ledger, author.member, *reply)?;
             if let Some((by, post)) = event.body() {
@@ -97,17 +131,25 @@ pub fn apply<L: Ledger>(ledger: &L, event: &Opened<'_>) -> Result<Vec<Change>, L
             }
             changes.push(Change::Add(entry));
         }
-        (Kind::Seal { recipient }, ..) => {
-            let mut entry = event.entry(EntryType::Seal);
-            entry.recipient = Some(*recipient);
-            let sealed = event.body::<Seal>().map(|(by, seal)| {
-                (entry.by, entry.post.title, entry.standing.state) = (by, seal.label.clone(), State::Sealed);
-                Change::Sealed { recipient: *recipient, seal }
-            });
-            changes.push(Change::Add(entry));
-            changes.extend(sealed);
+        (Kind::Seal { recipient, once, expires }, _) => {
+            changes.extend(event.seal(
+                Sealing {
+                    recipient: *recipient,
+                    once: *once,
+                    expires: expires.map(|time| time.min(Time::MAX)),
+                    own: false,
+                },
+                None,
+            ));
         }
-        (Kind::Edit { target }, ..) => {
+        (Kind::Own { reply }, _) => {
+            let sealing = Sealing { recipient: author.member, once: false, expires: None, own: true };
+            changes.extend(event.seal(sealing, resolve(ledger, author.member, *reply)?));
+        }
+        (Kind::Agent, _) => {
+            changes.extend(event.body().filter(|_| !author.kind.is_agent()).map(|(_, name)| Change::Agent(name)))
+        }
+        (Kind::Edit { target }, _) => {
             if let Some(entry) = standing(target)?.filter(|entry| entry.may_edit(author)) {
                 changes.push(Change::Revised { target: *target });
                 if event.purged {
@@ -117,28 +159,19 @@ pub fn apply<L: Ledger>(ledger: &L, event: &Opened<'_>) -> Result<Vec<Change>, L
                 }
             }
         }
-        (Kind::Retract { target }, ..) => {
+        (Kind::Retract { target }, _) => {
             if standing(target)?.is_some_and(|entry| entry.may_retract(author) && entry.state != State::Purged) {
                 changes.push(Change::Blank { target: *target, state: State::Retracted });
             }
         }
-        (Kind::React { target }, ..) => {
+        (Kind::React { target }, _) => {
             if standing(target)?.is_some() {
                 changes.extend(event.body().map(|(_, reaction)| Change::React { target: *target, reaction }));
             }
         }
-        (Kind::Unreact { target }, ..) => {
+        (Kind::Unreact { target }, _) => {
             if ledger.reactor(*target)? == Some(author.member) {
                 changes.push(Change::Unreact { event: *target });
-            }
-        }
-        (Kind::Board, ..) => {
-            if let Some((_, Naming { name, handle })) = event.body()
-                && author.governs()
-                && !ledger.is_named()?
-            {
-                changes.push(Change::Name(name));
-                changes.extend(joined(ledger, author.member, handle)?);
             }
         }
     }
@@ -165,7 +198,9 @@ fn resolve<L: Ledger>(ledger: &L, author: MemberId, reply: Option<Ref>) -> Resul
 
 impl Standing {
     pub fn may_edit(&self, by: &Author) -> bool {
-        matches!(self.entry_type, EntryType::Post(_)) && by.answers_for(self.author, self.device)
+        matches!(self.entry_type, EntryType::Post(_))
+            && self.sealing.is_none()
+            && by.answers_for(self.author, self.device)
     }
 
     pub fn may_retract(&self, by: &Author) -> bool {
@@ -184,18 +219,33 @@ impl Opened<'_> {
         Box::new(Entry {
             seq: self.stamp.seq,
             time: self.stamp.time,
-            standing: Standing { entry_type, author: self.author.member, device: self.author.device, state },
+            standing: Standing {
+                entry_type,
+                author: self.author.member,
+                device: self.author.device,
+                state,
+                sealing: None,
+            },
             by_agent: self.author.kind.is_agent(),
             by: Byline::default(),
             reply_to: None,
-            recipient: None,
             edited: false,
             post: Post::default(),
         })
     }
 
+    fn seal(&self, sealing: Sealing, reply_to: Option<Seq>) -> impl Iterator<Item = Change> {
+        let mut entry = self.entry(EntryType::Seal);
+        (entry.standing.sealing, entry.reply_to) = (Some(sealing), reply_to);
+        let sealed = self.body::<Seal>().map(|(by, seal)| {
+            (entry.by, entry.post.title, entry.standing.state) = (by, seal.label.clone(), State::Sealed);
+            Change::Sealed(seal)
+        });
+        std::iter::once(Change::Add(entry)).chain(sealed)
+    }
+
     /// What cannot be understood is shown as such, under its author's name.
     fn unknown(&self) -> Option<Change> {
-        (!self.invite && !self.on_home).then(|| Change::Add(self.entry(EntryType::Unknown)))
+        (self.carrier == Carrier::Event).then(|| Change::Add(self.entry(EntryType::Unknown)))
     }
 }

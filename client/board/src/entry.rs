@@ -2,7 +2,7 @@
 
 use hush_proto::{DeviceId, MemberId, Seq, Time};
 
-use crate::{Addressee, Byline, Post, PostType};
+use crate::{Addressee, Byline, Post, PostType, Sealing};
 
 #[derive(Clone, Debug)]
 pub struct Entry {
@@ -13,20 +13,21 @@ pub struct Entry {
     pub by_agent: bool,
     pub by: Byline,
     pub reply_to: Option<Seq>,
-    /// Whom a seal is for.
-    pub recipient: Option<MemberId>,
     pub edited: bool,
     /// Empty unless the entry is readable. A seal has its label as the title.
     pub post: Post,
 }
 
-/// What later events are judged against. Only `state` can depend on purgeable content.
+/// What later events are judged against. Only `state`, and the type of an own post, can
+/// depend on content.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Standing {
     pub entry_type: EntryType,
     pub author: MemberId,
     pub device: DeviceId,
     pub state: State,
+    /// Present for a seal, and for an own post.
+    pub sealing: Option<Sealing>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,9 +77,23 @@ impl State {
 }
 
 impl Entry {
+    pub fn is_own(&self) -> bool {
+        self.standing.sealing.is_some_and(|sealing| sealing.own)
+    }
+
+    /// Whether it is someone's own post that shows nothing here, and so is no one's news.
+    pub fn is_hidden(&self) -> bool {
+        self.is_own() && self.standing.state != State::Ok
+    }
+
+    /// The terms of a sealed secret.
+    pub fn secret(&self) -> Option<Sealing> {
+        self.standing.sealing.filter(|sealing| !sealing.own)
+    }
+
     /// Those whom it is sealed for, addressed to, mentions or answers. `parent` is what it replies to.
     pub fn addressees(&self, parent: Option<&Entry>) -> impl Iterator<Item = Addressee> {
-        let sealed = self.recipient.map(|member| Addressee { member, session: None });
+        let sealed = self.standing.sealing.map(|sealing| Addressee { member: sealing.recipient, session: None });
         let answered =
             parent.map(|parent| Addressee { member: parent.standing.author, session: parent.by.session.clone() });
         self.post.to.iter().chain(&self.post.mentions).cloned().chain(sealed).chain(answered)

@@ -5,7 +5,7 @@
 
 use std::str::FromStr;
 
-use hush_proto::{MemberId, Seq, byte_string};
+use hush_proto::{DeviceId, MemberId, Seq, Time, byte_string};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use zeroize::Zeroizing;
@@ -36,7 +36,22 @@ pub enum Kind {
         reply: Option<Ref>,
     },
     /// A [`Seal`](crate::Seal).
-    Seal { recipient: MemberId },
+    Seal {
+        recipient: MemberId,
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        once: bool,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        expires: Option<Time>,
+    },
+    /// A [`Seal`](crate::Seal) to its author, with a post inside.
+    Own {
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        reply: Option<Ref>,
+    },
+    /// Nothing. The target is a seal, which the author has opened or is about to.
+    Opened { target: Seq },
+    /// An [`AgentName`].
+    Agent,
     /// The [`Post`](crate::Post) that replaces an entry's.
     Edit { target: Seq },
     /// Nothing.
@@ -45,7 +60,7 @@ pub enum Kind {
     React { target: Seq },
     /// Nothing. The target is the `React` event.
     Unreact { target: Seq },
-    /// A [`Naming`].
+    /// A [`Naming`]. It counts only in a `Mark` record, since handles hang on it.
     Board,
     /// An [`Invited`]. It counts only in an `Invite` record.
     Invite,
@@ -93,12 +108,16 @@ pub struct Event;
 
 impl Event {
     pub fn encode(op: OpId, kind: Kind, by: &Byline, body: &impl Serialize) -> Encoded {
+        Encoded { skeleton: Self::encode_skeleton(op, kind), content: Self::encode_content(by, body) }
+    }
+
+    pub fn encode_skeleton(op: OpId, kind: Kind) -> String {
+        serde_json::to_string(&Skeleton { op, kind }).expect("a skeleton is JSON")
+    }
+
+    pub fn encode_content(by: &Byline, body: &impl Serialize) -> Zeroizing<String> {
         let content = Content { device: by.device.clone(), session: by.session.clone(), body };
-        let json = "events hold only strings, numbers and lists";
-        Encoded {
-            skeleton: serde_json::to_string(&Skeleton { op, kind }).expect(json),
-            content: Zeroizing::new(serde_json::to_string(&content).expect(json)),
-        }
+        Zeroizing::new(serde_json::to_string(&content).expect("a body is JSON"))
     }
 
     pub fn skeleton(json: &[u8]) -> Option<Skeleton> {
@@ -122,6 +141,13 @@ pub struct Naming {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Invited {
     pub handle: Handle,
+}
+
+/// What a member calls one of their agent devices, so that others can seal for it by name.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct AgentName {
+    pub id: DeviceId,
+    pub name: Label,
 }
 
 /// One emoji, in its fully qualified spelling.

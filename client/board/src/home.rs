@@ -21,7 +21,7 @@ pub enum Note {
         board: BoardId,
         pin: Position,
     },
-    /// A listed board that the member could not join after all.
+    /// The person accepts that they are not on a listed board. It is void once its author is revoked.
     Abandoned {
         board: BoardId,
     },

@@ -2,12 +2,12 @@
 
 use std::str::FromStr;
 
-use hush_proto::MemberId;
+use hush_proto::{Digest, FileId, MemberId};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::{Handle, Invalid};
+use crate::{Bytes, Handle, Invalid};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -24,6 +24,19 @@ pub struct Post {
     pub data: Option<Data>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub origin: Option<Origin>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<Attachment>,
+}
+
+/// What finds and opens a file on the relay.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Attachment {
+    /// Its author's text, and never a path to trust.
+    pub name: Option<String>,
+    pub id: FileId,
+    pub key: Bytes,
+    pub size: u64,
+    pub hash: Digest,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

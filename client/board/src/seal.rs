@@ -1,9 +1,11 @@
 //! A seal as the board sees it. Opening one is the business of the keys.
 
 use data_encoding::BASE64;
-use hush_proto::{Commitment, DeviceId};
+use hush_proto::{Commitment, DeviceId, MemberId, Time};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use zeroize::Zeroizing;
+
+use crate::{Attachment, Post, PostType};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Seal {
@@ -13,7 +15,66 @@ pub struct Seal {
     pub commitment: Commitment,
     /// The payload key, wrapped to each of the recipient's devices.
     pub wraps: Vec<(DeviceId, Bytes)>,
+    /// An encrypted [`Payload`].
     pub payload: Bytes,
+    /// Whether it is for the devices in `wraps` alone, and for no later one.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub named: bool,
+}
+
+/// What a seal's skeleton says, and so what outlasts a purge.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Sealing {
+    pub recipient: MemberId,
+    pub once: bool,
+    pub expires: Option<Time>,
+    /// Whether it is a post that its author sealed for themselves.
+    pub own: bool,
+}
+
+impl Sealing {
+    /// Whether it is wrapped to short-lived keys, and can be burnt.
+    pub fn is_short_lived(&self) -> bool {
+        self.once || self.expires.is_some()
+    }
+
+    pub fn expired(&self, now: Time) -> bool {
+        self.expires.is_some_and(|expires| expires <= now)
+    }
+}
+
+/// What is inside a seal: a byte that says which, and then the secret or JSON.
+pub enum Payload {
+    Secret(Zeroizing<Vec<u8>>),
+    File(Attachment),
+    Post(Box<OwnPost>),
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct OwnPost {
+    #[serde(rename = "type")]
+    pub post_type: PostType,
+    pub post: Post,
+}
+
+impl Payload {
+    pub fn encode(&self) -> Zeroizing<Vec<u8>> {
+        let json = |json: serde_json::Result<Vec<u8>>| Zeroizing::new(json.expect("a payload is JSON"));
+        Zeroizing::new(match self {
+            Self::Secret(secret) => [&[0], &secret[..]].concat(),
+            Self::File(file) => [&[1], &json(serde_json::to_vec(file))[..]].concat(),
+            Self::Post(post) => [&[2], &json(serde_json::to_vec(post))[..]].concat(),
+        })
+    }
+
+    pub fn decode(bytes: &[u8]) -> Option<Self> {
+        match bytes.split_first()? {
+            (0, secret) => Some(Self::Secret(Zeroizing::new(secret.to_vec()))),
+            (1, json) => serde_json::from_slice(json).ok().map(Self::File),
+            (2, json) => serde_json::from_slice(json).ok().map(Self::Post),
+            _ => None,
+        }
+    }
 }
 
 /// Bytes that are base64 in JSON. Some are keys, so all are wiped and none is printed.

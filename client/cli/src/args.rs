@@ -4,10 +4,15 @@ use std::ffi::OsString;
 
 use clap::{Args, Parser, Subcommand};
 
-use crate::commands::{boards, devices, identity, members, reading, relay, search, secrets, transfer, writing};
+use crate::commands::{
+    audit, boards, departure, devices, identity, keystore, members, reading, recovery, relay, search, secrets,
+    transfer, writing,
+};
 
 const AFTER_HELP: &str = "\
 Start with `hush demo`. A text or link of `-` is read from stdin.
+
+HUSH_TOKEN makes hush the agent device of that token. HUSH_PASSPHRASE opens a locked home.
 
 Exit codes: 0 done, 1 failed, 2 usage, 3 refused as things stand, 4 relay unreachable,
 5 the relay misbehaved, 6 not allowed, 7 still waiting, 8 saved in the outbox.";
@@ -59,7 +64,15 @@ pub enum Command {
     Status,
     /// Ask to be a further device of yours
     Login(identity::Login),
-    /// Approve, list and revoke your devices, and rotate a board's key
+    /// Come back by your recovery phrase, on stdin. Every other device of yours is put out
+    Recover(recovery::Recover),
+    /// Stop asking for this home's passphrase, for a time
+    Unlock(keystore::Unlock),
+    /// Ask for this home's passphrase again
+    Lock,
+    /// Revoke this device, and erase its home
+    Logout,
+    /// Your devices, tokens and recovery phrase, and a board's key
     #[command(subcommand)]
     Keys(devices::Command),
 
@@ -80,11 +93,13 @@ pub enum Command {
     /// Change a member's role
     Role(members::SetRole),
     /// Take a member off a board, and give it a new key
-    Remove(members::Remove),
+    Remove(departure::Remove),
     /// Give up your membership of a board
     Leave,
     /// Fetch what is new, and send what waits
     Sync,
+    /// Check a board's whole log again, or show who could read what
+    Audit(audit::Audit),
     /// List or cancel what waits to be sent
     Outbox(boards::Outbox),
 
@@ -123,6 +138,8 @@ pub enum Command {
     Seal(secrets::Seal),
     /// Open a secret that was sealed for you
     Unseal(secrets::Unseal),
+    /// Show what became of the seals from and for you, or cancel one
+    Seals(secrets::Seals),
 }
 
 /// Reads `12` or `#12`.
@@ -139,4 +156,13 @@ pub fn seconds(text: &str) -> Result<std::time::Duration, &'static str> {
 pub fn role(text: &str) -> Result<hush_sdk::Role, &'static str> {
     let role = hush_sdk::Role::ALL.into_iter().find(|role| role.name().eq_ignore_ascii_case(text.trim()));
     role.ok_or("a role is owner, member or reader")
+}
+
+pub fn protection(text: &str) -> Result<hush_sdk::Protection, &'static str> {
+    match text.trim().to_lowercase().as_str() {
+        "keychain" => Ok(hush_sdk::Protection::Keychain),
+        "passphrase" => Ok(hush_sdk::Protection::Passphrase),
+        "file" => Ok(hush_sdk::Protection::File),
+        _ => Err("give keychain, passphrase or file"),
+    }
 }

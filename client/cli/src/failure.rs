@@ -22,6 +22,13 @@ pub enum Failure {
     BinarySecret,
     #[error("could not write the output: {0}")]
     Output(#[from] io::Error),
+    #[error("the output was closed, so nothing was done")]
+    Unheard,
+    #[error("they are still on {}", .0.join(", "))]
+    StillOn(Vec<String>),
+    /// A command that was given a secret has failed, and has said why itself.
+    #[error("the command exited with {0}")]
+    Command(u8),
     #[error("the demo went wrong at `{0}`")]
     Demo(String),
 }
@@ -51,7 +58,11 @@ impl Failure {
             Self::BinarySecret => {
                 Advice::new("binary_secret", Outcome::Failed, "pass --out FILE, or pipe it to a program")
             }
-            Self::Output(_) => {
+            Self::StillOn(_) => {
+                Advice::new("still_a_member", Outcome::NotAllowed, "ask those boards' owners to remove them")
+            }
+            Self::Command(_) => Advice::new("command", Outcome::Failed, "its own output says why"),
+            Self::Output(_) | Self::Unheard => {
                 Advice::new("output", Outcome::Failed, "check where the output goes, and the free space there")
             }
             Self::Demo(_) => Advice::new("demo", Outcome::Failed, "the message above says why"),
@@ -60,7 +71,12 @@ impl Failure {
 
     /// Whether the program that read the output has had enough, as `head` does.
     pub fn is_closed_pipe(&self) -> bool {
-        matches!(self, Self::Output(error) if error.kind() == io::ErrorKind::BrokenPipe)
+        matches!(self, Self::Output(error) | Self::Sdk(hush_sdk::Error::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe)
+    }
+
+    /// For output that must arrive, so that a closed pipe is no quiet success.
+    pub fn unheard(self) -> Self {
+        if self.is_closed_pipe() { Self::Unheard } else { self }
     }
 }
 
@@ -72,7 +88,7 @@ fn relay_advice(error: &hush_relay::Error) -> Advice {
         Error::NoRelay(_) => ("no_relay", "give --data the folder that `hush relay serve` was given"),
         Error::UnknownVersion(_) => ("unknown_version", "upgrade hush"),
         Error::Damaged => ("relay_damaged", "keep the folder as it is, and restore a backup beside it"),
-        Error::Folder(..) | Error::Store(_) | Error::Io(_) | Error::Stopping => {
+        Error::Folder(..) | Error::Store(_) | Error::Files(_) | Error::Io(_) | Error::Stopping => {
             ("relay_store", "check the data folder's permissions and free space, then start the relay again")
         }
     };

@@ -1,16 +1,16 @@
 //! Arguments that may stand for stdin.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, IsTerminal};
 use std::os::fd::AsFd;
 use std::path::Path;
 
-use hush_sdk::Error;
+use hush_sdk::{Error, Secret, Source};
 use zeroize::Zeroizing;
 
 use crate::failure::Result;
 
-pub const STDIN: &str = "stdin";
+const STDIN: &str = "stdin";
 /// More than any entry can hold, so that the refusal names the entry's limit.
 const TEXT_BYTES: usize = 1 << 20;
 
@@ -27,11 +27,29 @@ pub fn text(argument: String) -> Result<Zeroizing<String>> {
 }
 
 /// A file, or for `-` stdin. Neither is buffered, since a buffer would keep a copy of a secret.
-pub fn open(path: &Path) -> Result<impl Read + use<>> {
+pub fn open(path: &Path) -> Result<File> {
     let file = if path == Path::new("-") {
         io::stdin().as_fd().try_clone_to_owned().map(File::from)
     } else {
         File::open(path)
     };
     Ok(file.map_err(Error::file(path))?)
+}
+
+pub fn source(path: &Path) -> Result<Source> {
+    Ok(if path == Path::new("-") { Source::from_file(open(path)?, STDIN.as_ref()) } else { Source::open(path) }?)
+}
+
+/// Asks on the terminal, without showing what is typed.
+pub fn hidden(prompt: &str) -> Result<Secret> {
+    Ok(rpassword::prompt_password(prompt).map_err(Error::file("the terminal".as_ref()))?.into_bytes().into())
+}
+
+/// A secret text: from a hidden prompt if stdin is a terminal, or else from stdin.
+pub fn hidden_text(prompt: &str) -> Result<Zeroizing<String>> {
+    if io::stdin().is_terminal() {
+        Ok(Zeroizing::new(String::from_utf8_lossy(hidden(prompt)?.expose()).into_owned()))
+    } else {
+        text("-".into())
+    }
 }

@@ -1,5 +1,6 @@
 //! For each error: a stable code, how the command ended, and what to do next.
 
+use hush_keys::KeystoreError;
 use hush_proto::Violation;
 use hush_proto::link::{LinkError, LinkKind};
 use hush_proto::wire::Refusal;
@@ -53,9 +54,22 @@ impl Error {
             Self::OtherRelay { .. } => {
                 advice("other_relay", Failed, "a home serves one relay; name another folder with --home")
             }
-            Self::Keystore { .. } => {
-                advice("keystore", Failed, "check the file's owner and mode, or restore the whole home from a backup")
+            Self::Keystore { source, .. } => keystore_advice(source),
+            Self::OtherDevice(_) => {
+                advice("other_device", Failed, "give the token an empty folder with --home, or none")
             }
+            Self::Recovering => advice("recovering", Waiting, "run `hush recover` again, with the same phrase"),
+            Self::NoPassphrase => advice("no_passphrase", Failed, "type one on a terminal, or set HUSH_PASSPHRASE"),
+            Self::NothingToLock => advice("nothing_to_lock", Failed, "`hush keys protect passphrase` gives it one"),
+            Self::Output(_) => advice("output", Failed, "check where the output goes, and the free space there"),
+            Self::SourceChanged(_) => {
+                advice("source_changed", Failed, "run the command again once the file is complete")
+            }
+            Self::CannotRun { .. } => advice(
+                "cannot_run",
+                Failed,
+                "the secret was not given out; correct the command and run it again on this device",
+            ),
             Self::File { .. } => advice("file", Failed, "check the path, its permissions and the free space"),
             Self::FileExists(_) => advice("file_exists", Failed, "name another file, or pass --yes to replace it"),
             Self::Store(error) => match error.sqlite_error_code() {
@@ -75,6 +89,45 @@ impl Error {
                 "nothing was granted; type the code that `hush login` shows on the new device",
             ),
             Self::Invalid(_) => advice("invalid", Failed, "correct it and run the command again"),
+            Self::Phrase(_) => {
+                advice("bad_phrase", Failed, "check it against what you wrote down; case and spacing don't matter")
+            }
+            Self::BadPosition => {
+                advice("bad_position", Failed, "give what `hush audit` prints on the other member's device: SEQ:HEAD")
+            }
+            Self::LooksSecret { .. } => advice(
+                "looks_like_secret",
+                Refused,
+                "nothing was sent; pass it with `hush seal NAME`, blank it out of a text with --redact, or post it anyway with --allow-secret",
+            ),
+            Self::UnfitForEnvironment { .. } => {
+                advice("unfit_for_environment", Failed, "the secret was not given out; use `hush unseal N --out FILE`")
+            }
+            Self::SecretTooLarge { .. } => {
+                advice("secret_too_large", Failed, "pass --out FILE, or pipe it to a program without --json")
+            }
+            Self::OwnToOthers => {
+                advice("own_to_others", Failed, "leave out --to, or pass --public for the whole board to read it")
+            }
+            Self::NeedsScope => advice("needs_only", Outcome::Usage, "name them with --only BOARD..."),
+            Self::NotAnAgentRequest => advice(
+                "not_an_agent",
+                Outcome::Usage,
+                "nothing was granted; run `hush login ADDRESS --agent` in a new home, or leave out --only and --expires",
+            ),
+            Self::AgentsKeepSecrets => advice(
+                "agent_cannot_burn",
+                Failed,
+                "it has no key that it could destroy; seal without --once and --expires, and `hush seals cancel` it later",
+            ),
+            Self::WhichMember { .. } => {
+                advice("which_member", Failed, "say with --board on which board the handle is meant")
+            }
+            Self::HandleMoved(_) => advice(
+                "handle_moved",
+                Refused,
+                "an owner hid an earlier invite; check who is who in `hush members`, and name them as ~FINGERPRINT",
+            ),
             Self::BadTime(_) => advice(
                 "bad_time",
                 Failed,
@@ -89,7 +142,9 @@ impl Error {
             Self::Empty(_) => {
                 advice("empty", Failed, "nothing was sent; if it came through a pipe, check the command before it")
             }
-            Self::TooLarge { .. } => advice("too_large", Failed, "nothing was sent; split it into smaller parts"),
+            Self::TooLarge { .. } => {
+                advice("too_large", Failed, "nothing was sent; split it, or attach it with --file")
+            }
             Self::BadLine { .. } => advice(
                 "bad_line",
                 Failed,
@@ -119,7 +174,9 @@ impl Error {
             Self::NoSuchInvite(_) => advice("no_such_invite", Failed, "`hush invites` lists the open ones"),
             Self::NoSuchEntry(_) => advice("no_such_entry", Failed, "`hush log` shows the numbers, which have gaps"),
             Self::WrongEntry { .. } => advice("wrong_entry", Failed, "check the number with `hush get`"),
-            Self::NoSuchDevice(_) => advice("no_such_device", Failed, "`hush keys list` shows your devices"),
+            Self::NoSuchDevice(_) => {
+                advice("no_such_device", Failed, "`hush keys list` shows yours, and `hush audit --access` a board's")
+            }
             Self::WhichDevice(_) => advice("which_device", Failed, "name one by its id, from `hush keys list`"),
             Self::NoSuchJob(_) => {
                 advice("no_such_job", Failed, "it may have been sent; `hush outbox` lists what waits")
@@ -135,7 +192,7 @@ impl Error {
                 NotAllowed,
                 "run `hush login ADDRESS` in a new home, and approve it from another device",
             ),
-            Self::RevokeSelf => advice("revoke_self", Refused, "revoke it from another of your devices"),
+            Self::RevokeSelf => advice("revoke_self", Refused, "`hush logout` revokes and erases it"),
             Self::NotForSessions(_) => advice(
                 "not_for_sessions",
                 NotAllowed,
@@ -148,6 +205,25 @@ impl Error {
                 advice("sealed_for_other", NotAllowed, "only they can open it; ask its sender to seal it for you too")
             }
             Self::SealGone { .. } => advice("seal_gone", NotAllowed, "ask its sender to seal it again"),
+            Self::SealedForOtherDevice(_) => advice(
+                "sealed_for_other_device",
+                NotAllowed,
+                "open it on a device that you had when it was sealed, or have it sealed again; an agent device must be named with --device",
+            ),
+            Self::HasPhrase(_) => advice(
+                "has_phrase",
+                Refused,
+                "`hush keys recovery --replace` takes it. If a thief made it, this identity is lost: have each board's owners remove you, and invite a new one",
+            ),
+            Self::WrongPhrase => advice("wrong_phrase", NotAllowed, "use the phrase that was made last"),
+            Self::LastDevice => advice(
+                "last_device",
+                Refused,
+                "first run `hush keys recovery`, approve another device, or `hush leave` each board",
+            ),
+            Self::OutboxNotEmpty => {
+                advice("outbox_not_empty", Refused, "`hush outbox` lists them, and `hush outbox cancel ID` drops one")
+            }
             Self::BadSeal(_) => advice("bad_seal", Failed, "ask its sender to seal it again"),
             Self::Rule(violation) | Self::Refused(Refusal::Broken(violation)) => rule_advice(*violation),
             Self::Refused(Refusal::Denied) => {
@@ -167,6 +243,23 @@ impl Error {
                 Failed,
                 "nothing was granted; a request lasts an hour, so run `hush login` again on the new device, with your address",
             ),
+            Self::Refused(Refusal::UnknownPhrase) => {
+                advice("unknown_phrase", NotAllowed, "check the relay's URL, and that this is the right phrase")
+            }
+            Self::Refused(Refusal::KeysChanged) => Self::Contended.advice(),
+            Self::Refused(Refusal::NoSuchChunk) | Self::BadFile(_) => advice(
+                "bad_file",
+                Misbehaved,
+                "try again; if it stays so, ask its author to send it again, and tell the relay's operator",
+            ),
+            Self::Differs { .. } => advice(
+                "differs",
+                Misbehaved,
+                "write nothing more there, and ask the relay's operator whether it was restored",
+            ),
+            Self::TransferCut(_) => {
+                advice("transfer_cut", Unreachable, "run the same command again; a file goes on from where it stopped")
+            }
             Self::Refused(Refusal::OverLimit) => {
                 advice("over_limit", Failed, "try a smaller request, or ask the relay's operator")
             }
@@ -186,7 +279,7 @@ impl Error {
             Self::Unconfirmed(_) => advice(
                 "unconfirmed",
                 Waiting,
-                "the device may still read there; run this again from another of your devices, or ask those boards' owners to remove you",
+                "the device may still read there: run this again on another of your devices, or have the board's owners remove you. If you were never on it, `hush leave --board ID`",
             ),
 
             Self::NotApproved { code } => Advice::new(
@@ -203,6 +296,11 @@ impl Error {
             Self::SealKeyPending(_) => {
                 advice("seal_key_pending", Waiting, "run `hush sync` on one of your older devices, then try again")
             }
+            Self::CannotReceive(_) => advice(
+                "cannot_receive",
+                Waiting,
+                "nothing was sent; try again once they have run any hush command on it",
+            ),
             Self::TimedOut => advice("timed_out", Waiting, "run `hush wait` to go on waiting"),
             Self::Saved { job, .. } => Advice::new(
                 "saved",
@@ -215,11 +313,35 @@ impl Error {
     }
 }
 
+fn keystore_advice(error: &KeystoreError) -> Advice {
+    use Outcome::{Failed, NotAllowed};
+    let (code, outcome, hint) = match error {
+        KeystoreError::Locked => ("locked", NotAllowed, "run `hush unlock`, or set HUSH_PASSPHRASE"),
+        KeystoreError::WrongPassphrase => {
+            ("wrong_passphrase", NotAllowed, "try again; if it is lost, `hush login` or `hush recover` in a new home")
+        }
+        KeystoreError::NeedsToken => ("needs_token", NotAllowed, "set HUSH_TOKEN"),
+        KeystoreError::Keychain(_) => (
+            "keychain",
+            Failed,
+            "use a session where the keychain is running and unlocked; a new home can take --protect passphrase",
+        ),
+        KeystoreError::NoCache => ("no_cache", Failed, "set HUSH_PASSPHRASE, or run `hush keys protect keychain`"),
+        KeystoreError::UnknownVersion(_) => ("unknown_version", Failed, "upgrade hush"),
+        KeystoreError::Io(_) | KeystoreError::Damaged => {
+            ("keystore", Failed, "check device.key and its mode, or restore the whole home from a backup")
+        }
+    };
+    Advice::new(code, outcome, hint)
+}
+
 fn link_advice(error: &LinkError) -> Advice {
     let hint = match error {
         LinkError::WrongKind { found: LinkKind::Signup, .. } => "use it with `hush init NAME --relay LINK`",
         LinkError::WrongKind { found: LinkKind::Invite, .. } => "use it with `hush join LINK`",
         LinkError::WrongKind { found: LinkKind::Member, .. } => "use it with `hush login ADDRESS`",
+        LinkError::WrongKind { found: LinkKind::Token, .. } => "put it in HUSH_TOKEN",
+        LinkError::NotALink(LinkKind::Token) => "set HUSH_TOKEN to what `hush keys token` printed, or unset it",
         LinkError::NotALink(LinkKind::Signup) => "the relay's operator gets one from `hush relay signup --data DIR`",
         LinkError::NotALink(LinkKind::Invite) => "a board's owner gets one from `hush invite HANDLE`",
         LinkError::NotALink(LinkKind::Member) => "`hush status` shows yours, on an approved device",

@@ -5,13 +5,15 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use hush_board::{Byline, Handle, OpId};
-use hush_keys::{DeviceSecret, Keystore};
+use hush_keys::{DeviceSecret, Keystore, Protection};
+use hush_proto::hash::Label;
 use hush_proto::link::RelayUrl;
 use hush_proto::{Author, Time};
+use zeroize::Zeroizing;
 
 use crate::connection::Connection;
 use crate::home::Home;
-use crate::store::{Board, BoardNo, Identity, Reader, Store};
+use crate::store::{Board, BoardNo, Identity, Reader, Setting, Store};
 use crate::sync::Credential;
 use crate::{Error, Notice, Observer, Result, time};
 
@@ -24,6 +26,8 @@ pub struct Options {
     pub folder: Option<PathBuf>,
     /// Acts as one of the member's agents, with a read position of its own.
     pub session: Option<Handle>,
+    /// Be the agent device that this token is.
+    pub token: Option<Zeroizing<String>>,
     pub offline: bool,
     pub observer: Box<dyn Observer>,
 }
@@ -35,6 +39,7 @@ impl Options {
             board: None,
             folder: None,
             session: None,
+            token: None,
             offline: false,
             observer: Box::new(()),
         }
@@ -48,6 +53,9 @@ pub struct Client {
     pub(crate) options: Options,
     pub(crate) home: Home,
     pub(crate) secret: DeviceSecret,
+    pub(crate) protection: Protection,
+    /// Whether `recover` was cut short, so that nothing else may be done.
+    pub(crate) recovering: bool,
     pub(crate) store: Store,
     pub(crate) me: Identity,
     pub(crate) relay: RelayUrl,
@@ -65,14 +73,17 @@ pub struct Client {
 }
 
 impl Client {
-    pub fn open(options: Options) -> Result<Self> {
-        let home = Home::locate(options.home.as_deref())?;
-        Self::existing(options)?.map_err(|_| Error::NotSetUp(home.path().into()))
-    }
-
-    pub(crate) fn assemble(options: Options, home: Home, keys: Keystore, store: Store, me: Identity) -> Result<Self> {
+    pub(crate) fn assemble(
+        options: Options,
+        home: Home,
+        (keys, protection): (Keystore, Protection),
+        store: Store,
+        me: Identity,
+    ) -> Result<Self> {
         Ok(Self {
             relay: me.relay.parse()?,
+            recovering: store.setting::<()>(Setting::Recovering)?.is_some(),
+            protection,
             options,
             home,
             secret: keys.device,
@@ -106,7 +117,7 @@ impl Client {
 
     /// What this device is on a board, if it is on it.
     pub(crate) fn standing(&self, board: &Board) -> Option<Author> {
-        board.log.roster().author(self.me.device).ok()
+        board.log.roster().author(self.me.device).ok().filter(|me| !me.kind.expired(self.relay_time()))
     }
 
     pub(crate) fn home_board(&self) -> Result<Option<Board>> {
@@ -117,11 +128,15 @@ impl Client {
         self.me.home == Some(board.id)
     }
 
+    /// Whether a board's log shows this device revoked, or it has expired there.
+    pub(crate) fn is_revoked_on(&self, board: &Board) -> bool {
+        let device = board.log.roster().device(self.me.device);
+        device.is_some_and(|(_, device)| device.out.is_some() || device.kind.expired(self.relay_time()))
+    }
+
     pub(crate) fn is_revoked(&self) -> Result<bool> {
-        let revoked = |board: &Board| {
-            board.log.roster().member(self.me.member).is_some_and(|me| me.devices.is_revoked(self.me.device))
-        };
-        Ok(self.home_board()?.as_ref().is_some_and(revoked))
+        let boards = self.home_board()?.map_or_else(|| self.store.boards(), |home| Ok(vec![home]))?;
+        Ok(!boards.is_empty() && boards.iter().all(|board| self.is_revoked_on(board)))
     }
 
     /// The time by which the relay will stamp a record, as far as can be told.
@@ -142,4 +157,9 @@ pub(crate) fn new_op() -> OpId {
     let mut op: [u8; 16] = hush_keys::random();
     op[..5].copy_from_slice(&(time::now().0 / 1000).to_be_bytes()[3..]);
     OpId(op)
+}
+
+/// An operation id that every try at the same thing shares.
+pub(crate) fn derived_op(thing: &impl serde::Serialize) -> OpId {
+    OpId(*Label::Operation.hash(thing).first_chunk().expect("a hash has 16 bytes"))
 }

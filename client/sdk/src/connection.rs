@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use hush_keys::DeviceSecret;
 use hush_proto::link::RelayUrl;
 use hush_proto::wire::{Authenticate, Challenge, Hello, Request, Response, WIRE_VERSION};
-use hush_proto::{DeviceId, Time, codec, limits};
+use hush_proto::{DeviceId, MemberId, Time, codec, limits};
 use serde::Serialize;
 use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
 use tokio_tungstenite::tungstenite::stream::MaybeTlsStream;
@@ -30,7 +30,7 @@ pub(crate) struct Connection {
 }
 
 impl Connection {
-    pub fn open(relay: &RelayUrl, device: DeviceId, secret: &DeviceSecret) -> Result<Self> {
+    pub fn open(relay: &RelayUrl, (member, device): (MemberId, DeviceId), secret: &DeviceSecret) -> Result<Self> {
         let failed =
             |error: &dyn std::fmt::Display| Error::Unreachable { relay: relay.to_string(), cause: error.to_string() };
         let stream = dial(relay).map_err(|error| failed(&error))?;
@@ -55,7 +55,13 @@ impl Connection {
 
         // Not flushed: it travels with the first request.
         let signature = secret.sign(&challenge.device_digest(device));
-        connection.write(&Authenticate { version: WIRE_VERSION, device, key: secret.verify_key(), signature })?;
+        connection.write(&Authenticate {
+            version: WIRE_VERSION,
+            member,
+            device,
+            key: secret.verify_key(),
+            signature,
+        })?;
         Ok(connection)
     }
 

@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use hush_board::Invalid;
-use hush_keys::{CodeError, KeystoreError};
+use hush_keys::{CodeError, KeystoreError, PhraseError};
 use hush_proto::Violation;
 use hush_proto::link::LinkError;
 use hush_proto::wire::Refusal;
@@ -23,8 +23,22 @@ pub enum Error {
     AlreadySetUp(PathBuf),
     #[error("this home is for the relay {ours}, and the link is for {theirs}")]
     OtherRelay { ours: String, theirs: String },
-    #[error("could not use {path}: {source}")]
-    Keystore { path: PathBuf, source: KeystoreError },
+    #[error("could not use the keys in {home}: {source}")]
+    Keystore { home: PathBuf, source: KeystoreError },
+    #[error("{0} holds another device than the token's")]
+    OtherDevice(PathBuf),
+    #[error("a recovery was begun in this home, and is not finished")]
+    Recovering,
+    #[error("no passphrase was given")]
+    NoPassphrase,
+    #[error("this home has no passphrase, so it cannot be locked")]
+    NothingToLock,
+    #[error("could not write the output: {0}")]
+    Output(io::Error),
+    #[error("{0} changed while it was being read, so nothing was posted")]
+    SourceChanged(PathBuf),
+    #[error("could not run {program}: {cause}")]
+    CannotRun { program: String, cause: String },
     #[error("could not use {path}: {source}")]
     File { path: PathBuf, source: io::Error },
     #[error("{0} already exists")]
@@ -43,6 +57,28 @@ pub enum Error {
     Code(#[from] CodeError),
     #[error(transparent)]
     Invalid(#[from] Invalid),
+    #[error(transparent)]
+    Phrase(#[from] PhraseError),
+    #[error("that is not a seq and a head")]
+    BadPosition,
+    #[error("{place} looks like {what}, which the whole board would read")]
+    LooksSecret { place: String, what: &'static str },
+    #[error("#{seq} cannot go in the environment: {cause}")]
+    UnfitForEnvironment { seq: u64, cause: String },
+    #[error("#{seq} has more than {limit} bytes, which is too much to give out this way")]
+    SecretTooLarge { seq: u64, limit: usize },
+    #[error("an own entry cannot be addressed to someone who cannot read it")]
+    OwnToOthers,
+    #[error("an agent device must be given its boards")]
+    NeedsScope,
+    #[error("that request is for a person device, which cannot be limited")]
+    NotAnAgentRequest,
+    #[error("an agent device cannot receive a seal that expires or opens once")]
+    AgentsKeepSecrets,
+    #[error("{name} is not the same member on all of {}", boards.join(", "))]
+    WhichMember { name: String, boards: Vec<String> },
+    #[error("@{0} is not the member that this device first knew by that handle")]
+    HandleMoved(String),
     #[error("\"{0}\" is not a time")]
     BadTime(String),
     #[error("\"{0}\" is not a length of time")]
@@ -81,7 +117,7 @@ pub enum Error {
     NoSuchEntry(u64),
     #[error("#{seq} is {is}, so it cannot be {done}")]
     WrongEntry { seq: u64, is: &'static str, done: &'static str },
-    #[error("you have no device \"{0}\"")]
+    #[error("there is no device \"{0}\"")]
     NoSuchDevice(String),
     #[error("several devices could be meant: {}", .0.join(", "))]
     WhichDevice(Vec<String>),
@@ -101,8 +137,18 @@ pub enum Error {
     NotYours(u64),
     #[error("#{seq} is sealed for @{recipient}")]
     SealedForOther { seq: u64, recipient: String },
-    #[error("#{seq} was {state}, and no longer opens")]
-    SealGone { seq: u64, state: &'static str },
+    #[error("#{seq} no longer opens: {why}")]
+    SealGone { seq: u64, why: String },
+    #[error("#{0} is not sealed for this device")]
+    SealedForOtherDevice(u64),
+    #[error("a recovery phrase was made {0}, and only that phrase can replace it")]
+    HasPhrase(String),
+    #[error("that is not this member's present recovery phrase")]
+    WrongPhrase,
+    #[error("this is your only device, and you have no recovery phrase")]
+    LastDevice,
+    #[error("the outbox holds writes that would be lost")]
+    OutboxNotEmpty,
     #[error("#{0} does not open: its sender's program sealed it wrongly")]
     BadSeal(u64),
     /// This device's own record would break a rule, so it was not sent.
@@ -122,6 +168,12 @@ pub enum Error {
     Stopped { board: String, reason: String },
     #[error("the relay passed on a login request or answer that is not the one made")]
     ForgedLogin,
+    #[error("the file of #{0} is cut short or altered, so none of it was given out")]
+    BadFile(u64),
+    #[error("the log of {board} fails the check: {how}")]
+    Differs { board: String, how: String },
+    #[error("the transfer was cut: {0}")]
+    TransferCut(Box<Error>),
     #[error("the board keeps changing under this write")]
     Contended,
     #[error("the revocation is not confirmed on {}", .0.join(", "))]
@@ -136,6 +188,8 @@ pub enum Error {
     NotJoined(String),
     #[error("#{0} was sealed before this device was added, and its key has not reached it yet")]
     SealKeyPending(u64),
+    #[error("no device of @{0} can receive this yet")]
+    CannotReceive(String),
     #[error("nothing arrived in time")]
     TimedOut,
     #[error("{what} is saved in the outbox, and not yet in effect: {cause}")]
@@ -146,6 +200,10 @@ impl Error {
     /// For `map_err`: names the file that an I/O error is about.
     pub fn file(path: &Path) -> impl FnOnce(io::Error) -> Self {
         move |source| Self::File { path: path.to_owned(), source }
+    }
+
+    pub(crate) fn is_wrong_key(&self) -> bool {
+        matches!(self, Self::Store(error) if error.sqlite_error_code() == Some(rusqlite::ErrorCode::NotADatabase))
     }
 
     /// Whether the relay was simply not there.

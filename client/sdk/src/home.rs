@@ -4,15 +4,19 @@ use std::fs::{self, DirBuilder, File, OpenOptions, Permissions};
 use std::io;
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use hush_keys::{Keystore, KeystoreError};
+use hush_keys::{KeyFile, Keystore, KeystoreError};
 
 use crate::store::Store;
-use crate::{Error, Result};
+use crate::{Error, Result, time};
 
 const KEYS: &str = "device.key";
 const STORE: &str = "store.db";
 const LOCK: &str = "lock";
+const SCRATCH: &str = "scratch";
+/// How long the part of a download that was cut short is kept.
+const SCRATCH_LIFE: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 
 #[derive(Clone, Debug)]
 pub(crate) struct Home(PathBuf);
@@ -25,50 +29,67 @@ impl Home {
         path.map(Path::to_owned).or_else(default).map(Self).ok_or(Error::NoHomeFolder)
     }
 
+    /// A home of its own inside this one's folder.
+    pub fn inner(&self, name: &str) -> Self {
+        Self(self.0.join(name))
+    }
+
     pub fn path(&self) -> &Path {
         &self.0
     }
 
-    /// The keys and the store, if this home has keys.
-    pub fn open(&self) -> Result<Option<(Keystore, Store)>> {
-        let path = self.0.join(KEYS);
-        match Keystore::load(&path) {
-            Ok(keys) => self.with_store(keys).map(Some),
-            Err(KeystoreError::Io(error)) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-            Err(source) => Err(Error::Keystore { path, source }),
-        }
+    /// For `map_err`.
+    pub fn key_error(&self) -> impl FnOnce(KeystoreError) -> Error {
+        |source| Error::Keystore { home: self.0.clone(), source }
     }
 
-    /// Gives a home without keys these. The caller holds the lock.
-    pub fn create(&self, keys: Keystore) -> Result<(Keystore, Store)> {
-        let path = self.0.join(KEYS);
-        if self.0.join(STORE).exists() {
-            return Err(Error::Keystore { path, source: io::Error::from(io::ErrorKind::NotFound).into() });
-        }
-        keys.create(&path).map_err(|source| Error::Keystore { path, source })?;
-        self.with_store(keys)
+    /// The key file, if this home has both that and a store.
+    pub fn key_file(&self) -> Result<Option<KeyFile>> {
+        // A store without its keys is someone's data, and is reported.
+        self.has_store().then(|| KeyFile::read(&self.0.join(KEYS)).map_err(self.key_error())).transpose()
     }
 
-    /// Deletes the store, and then the keys: a store without its keys is taken for a loss.
+    pub fn write_key_file(&self, file: &KeyFile) -> Result<()> {
+        file.write(&self.0.join(KEYS)).map_err(self.key_error())
+    }
+
+    // An empty file has no salt yet, and two processes would each choose one.
+    fn has_store(&self) -> bool {
+        self.0.join(STORE).metadata().is_ok_and(|store| store.len() > 0)
+    }
+
+    pub fn open_store(&self, keys: &Keystore) -> Result<Store> {
+        Store::open(&self.0.join(STORE), &keys.store)
+    }
+
+    /// Gives the home these keys and an empty store. The caller holds the lock, and has seen that no
+    /// device lives here. A key file that is here all the same is set aside, never destroyed.
+    pub fn create(&self, file: &KeyFile, keys: &Keystore) -> Result<Store> {
+        self.remove_store()?;
+        let path = self.0.join(KEYS);
+        if path.exists() {
+            fs::rename(&path, path.with_extension(format!("key.unused-{}", time::now().0)))
+                .map_err(Error::file(&path))?;
+        }
+        self.write_key_file(file)?;
+        // SQLite would make the file readable by all. Its journal files take this one's mode.
+        open_private(&self.0.join(STORE))?;
+        self.open_store(keys)
+    }
+
+    /// Deletes all that hush keeps here, and the folder if nothing else is in it.
     pub fn erase(&self) -> Result<()> {
-        for name in [&format!("{STORE}-wal"), &format!("{STORE}-shm"), STORE, KEYS] {
-            let path = self.0.join(name);
-            match fs::remove_file(&path) {
-                Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(Error::file(&path)(error)),
-                _ => {}
-            }
-        }
+        self.remove_store()?;
+        unless_missing(fs::remove_dir_all(self.0.join(SCRATCH)), &self.0)?;
+        [KEYS, LOCK].into_iter().try_for_each(|name| unless_missing(fs::remove_file(self.0.join(name)), &self.0))?;
+        let _ = fs::remove_dir(&self.0);
         Ok(())
     }
 
-    fn with_store(&self, keys: Keystore) -> Result<(Keystore, Store)> {
-        // SQLite would make the file readable by all. Its journal files take this one's mode.
-        let path = self.0.join(STORE);
-        if !path.exists() {
-            self.touch(STORE)?;
-        }
-        let store = Store::open(&path, &keys.store)?;
-        Ok((keys, store))
+    fn remove_store(&self) -> Result<()> {
+        ["", "-wal", "-shm"]
+            .into_iter()
+            .try_for_each(|suffix| unless_missing(fs::remove_file(self.0.join(format!("{STORE}{suffix}"))), &self.0))
     }
 
     /// Makes the folder. One that already holds other things keeps its mode.
@@ -85,13 +106,45 @@ impl Home {
 
     /// Waits to be the one process that signs for this device. Dropping the file, or dying, lets go.
     pub fn lock(&self) -> Result<File> {
-        let file = self.touch(LOCK)?;
-        file.lock().map_err(Error::file(&self.0))?;
-        Ok(file)
+        locked(&self.0.join(LOCK))
     }
 
-    fn touch(&self, name: &str) -> Result<File> {
-        let path = self.0.join(name);
-        OpenOptions::new().create(true).append(true).mode(0o600).open(&path).map_err(Error::file(&path))
+    /// Waits to be the one process that uses a working file, which may hold what an earlier one left.
+    pub fn scratch(&self, name: &str) -> Result<(File, PathBuf)> {
+        let folder = self.inner(SCRATCH);
+        folder.make()?;
+        for entry in fs::read_dir(&folder.0).map_err(Error::file(&folder.0))?.flatten() {
+            // An empty one is a lock, which someone may hold.
+            let stale = |file: fs::Metadata| {
+                file.len() > 0 && file.modified().is_ok_and(|time| time.elapsed().is_ok_and(|age| age > SCRATCH_LIFE))
+            };
+            if entry.metadata().is_ok_and(stale) {
+                unless_missing(fs::remove_file(entry.path()), &folder.0)?;
+            }
+        }
+        let path = folder.0.join(name);
+        Ok((locked(&path)?, path))
     }
+}
+
+fn locked(path: &Path) -> Result<File> {
+    let file = open_private(path)?;
+    file.lock().map_err(Error::file(path))?;
+    Ok(file)
+}
+
+fn open_private(path: &Path) -> Result<File> {
+    OpenOptions::new()
+        .create(true)
+        .truncate(false)
+        .read(true)
+        .write(true)
+        .mode(0o600)
+        .open(path)
+        .map_err(Error::file(path))
+}
+
+fn unless_missing(removal: io::Result<()>, path: &Path) -> Result<()> {
+    removal
+        .or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(Error::file(path)(error)) })
 }

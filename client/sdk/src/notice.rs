@@ -59,6 +59,8 @@ pub enum Notice {
     ClockSkew {
         seconds: i64,
     },
+    /// A new passphrase will not be asked for, for a time.
+    Unlocked,
     /// A saved job has gone out.
     Sent {
         what: String,
@@ -88,6 +90,7 @@ impl Notice {
             Self::Partial { .. } => "partial",
             Self::Stopped { .. } => "stopped",
             Self::ClockSkew { .. } => "clock_skew",
+            Self::Unlocked => "unlocked",
             Self::Sent { .. } => "sent",
             Self::Stuck { .. } => "stuck",
         }
@@ -141,6 +144,9 @@ impl fmt::Display for Notice {
                 let way = if *seconds > 0 { "ahead of" } else { "behind" };
                 write!(f, "the relay's clock is {by:#} {way} this machine's; one of the two needs setting")
             }
+            Self::Unlocked => {
+                f.write_str("this home stays unlocked for 8 hours, or until `hush lock`; then `hush unlock`")
+            }
             Self::Sent { what } => write!(f, "sent from the outbox: {what}"),
             Self::Stuck { job, what, cause } => {
                 write!(f, "cannot send {what}: {cause}; `hush outbox cancel {job}` drops it")
@@ -162,6 +168,16 @@ pub enum Stage {
     Verifying,
     Decrypting,
     Sending,
+    Uploading,
+    Downloading,
+}
+
+/// Which passphrase is asked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Passphrase {
+    Present,
+    /// An empty one declines to have any.
+    New,
 }
 
 /// Hears what a [`Client`](crate::Client) has to tell while it works.
@@ -169,6 +185,11 @@ pub trait Observer: Send {
     fn notice(&self, notice: Notice);
 
     fn progress(&self, _progress: Progress) {}
+
+    /// Gives a passphrase, if there is anyone to ask.
+    fn passphrase(&self, _which: Passphrase) -> Option<hush_keys::Secret> {
+        None
+    }
 }
 
 /// Hears nothing.

@@ -96,17 +96,23 @@ impl Client {
 
     /// Whether the verified log shows this device gone.
     pub(crate) fn is_out(&self, board: &Board) -> bool {
-        let left = board
-            .log
-            .roster()
-            .member(self.me.member)
-            .is_some_and(|me| me.left.is_some() || me.devices.is_revoked(self.me.device));
-        left && board.tip() >= board.relay_end
+        let left = board.log.roster().member(self.me.member).is_some_and(|me| me.left.is_some());
+        (left || self.is_revoked_on(board)) && board.tip() >= board.relay_end
     }
 
     pub(crate) fn out_of(&self, board: &Board) -> Error {
-        let revoked = board.log.roster().member(self.me.member).is_some_and(|me| me.devices.is_revoked(self.me.device));
-        if revoked { Error::Revoked } else { Error::Out(board.title()) }
+        if self.is_revoked_on(board) { Error::Revoked } else { Error::Out(board.title()) }
+    }
+
+    /// Whether the home board lists this board, and the person has not given it up.
+    pub(crate) fn is_awaited(&self, board: &Board) -> Result<bool> {
+        let Some(by) = board.abandoned_by else { return Ok(board.listed) };
+        Ok(self.home_devices()?.is_none_or(|devices| !devices.is_live(by)))
+    }
+
+    /// Whether the relay shows nothing of this member on a listed board.
+    pub(crate) fn is_unreached(&self, board: &Board) -> bool {
+        board.log.roster().member(self.me.member).is_none() && board.tip() >= board.relay_end
     }
 
     /// Syncs, and gives the board to write to, with what this device is there.
@@ -140,9 +146,16 @@ impl Client {
 
     /// The boards that this member is on, was on, or is entering.
     pub(crate) fn visible_boards(&self) -> Result<Vec<Board>> {
-        let entered =
-            |board: &Board| board.log.roster().member(self.me.member).is_some() || (board.listed && !board.abandoned);
-        Ok(self.store.boards()?.into_iter().filter(|board| !self.is_home(board) && entered(board)).collect())
+        let mut visible = Vec::new();
+        for board in self.store.boards()?.into_iter().filter(|board| !self.is_home(board)) {
+            let roster = board.log.roster();
+            let shown = match roster.member(self.me.member) {
+                Some(me) => me.left.is_none() || roster.device(self.me.device).is_some(),
+                None => self.is_awaited(&board)?,
+            };
+            visible.extend(shown.then_some(board));
+        }
+        Ok(visible)
     }
 
     /// The board that the options or the folder name, if they name one.
@@ -172,16 +185,19 @@ impl Client {
         if let Some(board) = self.only(meant.cloned().collect())? {
             return Ok(board);
         }
-        Err(match boards.iter().find(|board| board.name.is_none() && !self.is_out(board)) {
-            Some(unnamed) => Error::NoKey(unnamed.title()),
-            None => Error::NoSuchBoard { name: typed.into(), boards: boards.iter().map(Board::title).collect() },
-        })
+        Err(
+            match boards.iter().find(|board| board.name.is_none() && !self.is_out(board) && !self.is_unreached(board)) {
+                Some(unnamed) => Error::NoKey(unnamed.title()),
+                None => Error::NoSuchBoard { name: typed.into(), boards: boards.iter().map(Board::title).collect() },
+            },
+        )
     }
 
-    /// The one board among these, leaving aside those that this device is out of if there are others.
+    /// The one board among these, leaving aside those that this device is not on if there are others.
     fn only(&self, mut boards: Vec<Board>) -> Result<Option<Board>> {
-        if !boards.iter().all(|board| self.is_out(board)) {
-            boards.retain(|board| !self.is_out(board));
+        let is_on = |board: &Board| !self.is_out(board) && !self.is_unreached(board);
+        if boards.iter().any(is_on) {
+            boards.retain(is_on);
         }
         match boards.len() {
             0 | 1 => Ok(boards.pop()),
@@ -198,7 +214,12 @@ impl Client {
         let handle = name.parse::<Handle>().ok();
         let holder = match &handle {
             Some(handle) if handle.as_str() == "me" => Some(self.me.member),
-            Some(handle) => ledger.holder_of(handle)?,
+            Some(handle) => match ledger.holder_of(handle)? {
+                Some(holder) if ledger.first_known_holder(handle)? != Some(holder) => {
+                    return Err(Error::HandleMoved(name));
+                }
+                holder => holder,
+            },
             None => None,
         };
         // A fingerprint needs its tilde, or a member could take another's as a handle.

@@ -24,24 +24,32 @@ pub fn read_text(from: impl Read, source: &Path, limit: usize) -> Result<Zeroizi
 }
 
 /// Reads up to `limit` bytes, unaltered, and leaves no copy of them in freed memory.
-pub fn read_bytes(mut from: impl Read, source: &Path, limit: usize) -> Result<Zeroizing<Vec<u8>>> {
+fn read_bytes(mut from: impl Read, source: &Path, limit: usize) -> Result<Zeroizing<Vec<u8>>> {
     let (mut buffer, mut filled) = (Zeroizing::new(vec![0; 16 * 1024]), 0);
     loop {
-        if filled == buffer.len() {
-            let mut larger = Zeroizing::new(vec![0; (2 * filled).min(limit + 1)]);
-            larger[..filled].copy_from_slice(&buffer);
-            buffer = larger;
+        filled += fill(&mut from, &mut buffer[filled..]).map_err(Error::file(source))?;
+        if filled > limit {
+            return Err(Error::TooLarge { what: "input", limit });
+        } else if filled < buffer.len() {
+            buffer.truncate(filled);
+            return Ok(buffer);
         }
+        let mut larger = Zeroizing::new(vec![0; (2 * filled).min(limit + 1)]);
+        larger[..filled].copy_from_slice(&buffer);
+        buffer = larger;
+    }
+}
+
+/// Reads until the buffer is full or the source ends, and says how much that was.
+pub(crate) fn fill(from: &mut impl Read, buffer: &mut [u8]) -> io::Result<usize> {
+    let mut filled = 0;
+    while filled < buffer.len() {
         match from.read(&mut buffer[filled..]) {
             Ok(0) => break,
             Ok(count) => filled += count,
             Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-            Err(error) => return Err(Error::file(source)(error)),
-        }
-        if filled > limit {
-            return Err(Error::TooLarge { what: "input", limit });
+            Err(error) => return Err(error),
         }
     }
-    buffer.truncate(filled);
-    Ok(buffer)
+    Ok(filled)
 }

@@ -1,8 +1,8 @@
 //! An entry as it is shown. Its JSON is the contract of every interface.
 
 use hush_board::search::Excerpt;
-use hush_board::{Addressee, Data, Entry, Ledger, Origin, State};
-use hush_proto::MemberId;
+use hush_board::{Addressee, Data, Entry, Label, Ledger, Origin, State};
+use hush_proto::{DeviceId, MemberId};
 use jiff::Timestamp;
 use serde::{Serialize, Serializer};
 
@@ -28,13 +28,21 @@ pub struct EntryView {
     pub to: Vec<String>,
     pub reply_to: Option<u64>,
     pub data: Option<Data>,
-    /// Any of `agent` (an agent device signed it), `edited`, `imported` and `cut`.
+    /// Any of `agent` (an agent device signed it), `own`, `once`, `edited`, `imported` and `cut`.
     pub flags: Vec<&'static str>,
     pub state: &'static str,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub reactions: Vec<ReactionView>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub origin: Option<Origin>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<FileView>,
+    /// When a seal expires.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expires: Option<Timestamp>,
+    /// The devices that say that they have opened a seal.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub opened: Vec<OpeningView>,
     /// What a search or grep matched. In JSON each is a string, with the match «marked».
     #[serde(skip_serializing_if = "Vec::is_empty", serialize_with = "marked")]
     pub matches: Vec<Excerpt>,
@@ -51,19 +59,52 @@ pub struct ReactionView {
     pub by: Vec<String>,
 }
 
+#[derive(Clone, Debug, Serialize)]
+pub struct FileView {
+    pub name: Option<String>,
+    pub size: u64,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct OpeningView {
+    pub device: String,
+    pub time: Timestamp,
+}
+
+fn device_text(name: Option<Label>, id: DeviceId) -> String {
+    name.map_or_else(|| format!("{id:.12}"), |name| name.as_str().into())
+}
+
 fn marked<S: Serializer>(excerpts: &[Excerpt], to: S) -> Result<S::Ok, S::Error> {
     to.collect_seq(excerpts.iter().map(|excerpt| excerpt.marked("«", "»")))
 }
 
 impl Client {
     pub(crate) fn view(&self, board: &Board, entry: Entry) -> Result<EntryView> {
-        let Entry { seq, time, standing, by_agent, by, reply_to, recipient, edited, post } = entry;
+        let (secret, own) = (entry.secret(), entry.is_own());
+        let Entry { seq, time, standing, by_agent, by, reply_to, edited, post } = entry;
         let address = |to: &Addressee| {
             let name = self.member_name(board, to.member)?;
             Ok(to.session.as_ref().map(|session| format!("{name}/{session}")).unwrap_or(name))
         };
-        let sealed_for = recipient.map(|member| Addressee { member, session: None });
-        let flags = [("agent", by_agent), ("edited", edited), ("imported", post.origin.is_some())];
+        let sealed_for = secret.map(|seal| Addressee { member: seal.recipient, session: None });
+        let once = secret.is_some_and(|seal| seal.once);
+        let flags = [
+            ("agent", by_agent),
+            ("own", own),
+            ("once", once),
+            ("edited", edited),
+            ("imported", post.origin.is_some()),
+        ];
+
+        let mut opened = if secret.is_some() { self.store.openings(board.no, seq)? } else { Vec::new() };
+        // The later ones lost the race, and got nothing.
+        opened.truncate(if once { 1 } else { usize::MAX });
+        let burnt = standing.state == State::Sealed
+            && (once && !opened.is_empty() || secret.is_some_and(|seal| seal.expired(time::now())));
+        let opened = opened
+            .into_iter()
+            .map(|by| OpeningView { device: device_text(by.name, by.device), time: time::timestamp(by.time) });
 
         let mut reactions: Vec<ReactionView> = Vec::new();
         for (_, member, emoji) in self.store.reactions(board.no, seq)? {
@@ -80,7 +121,7 @@ impl Client {
             board: board.title(),
             entry_type: standing.entry_type.name(),
             author: self.member_name(board, standing.author)?,
-            device: by.device.map_or_else(|| format!("{:.12}", standing.device), |name| name.as_str().into()),
+            device: device_text(by.device, standing.device),
             session: by.session.map(|session| session.to_string()),
             time: time::timestamp(time),
             to: post.to.iter().chain(&sealed_for).map(address).collect::<Result<_>>()?,
@@ -89,11 +130,14 @@ impl Client {
             reply_to: reply_to.map(|parent| parent.0),
             data: post.data,
             flags: flags.into_iter().filter_map(|(flag, set)| set.then_some(flag)).collect(),
-            state: standing.state.name(),
+            state: if burnt { "burnt" } else { standing.state.name() },
+            file: post.file.map(|file| FileView { name: file.name, size: file.size }),
+            expires: secret.and_then(|seal| seal.expires).map(time::timestamp),
+            opened: opened.collect(),
             reactions,
             origin: post.origin,
             matches: Vec::new(),
-            sealed_for_me: recipient == Some(self.me.member),
+            sealed_for_me: secret.is_some_and(|seal| seal.recipient == self.me.member),
             board_no: board.no,
         })
     }

@@ -57,6 +57,7 @@ pub fn render(ui: &Ui, boards: &[BoardView]) -> String {
         let state = match board.state {
             "waiting" => (Ink::Warning, "waiting for the key"),
             "out" => (Ink::Faint, "no longer a member"),
+            "unreached" => (Ink::Warning, "listed, but the relay does not show it"),
             "stopped" => (Ink::Error, "stopped"),
             _ => (Ink::Good, if board.current && boards.len() > 1 { "default here" } else { "" }),
         };
@@ -104,11 +105,6 @@ impl Outbox {
             ];
             [Ink::Number, Ink::Faint, Ink::Name, Ink::Plain, Ink::Error].into_iter().zip(cells).collect()
         });
-        if jobs.is_empty() {
-            ui.say("The outbox is empty.");
-        }
-        ui.show(&listing("outbox", &jobs), |_| {
-            if jobs.is_empty() { String::new() } else { table(ui.paint, &["ID", "SAVED", "BOARD", "WHAT", ""], rows) }
-        })
+        ui.list(&listing("outbox", &jobs), "The outbox is empty.", &["ID", "SAVED", "BOARD", "WHAT", ""], rows)
     }
 }

@@ -1,93 +1,236 @@
-//! `keys`.
+//! `keys`, but for what is about the keystore and the recovery phrase.
 
-use clap::Subcommand;
-use hush_sdk::{Client, DeviceView};
+use clap::{Args, Subcommand};
+use hush_sdk::{AgentScope, Client, DeviceView, Protection, Revocation};
+use serde::Serialize;
 
-use super::listing;
+use super::{Context, departure, keystore, listing, recovery};
+use crate::args::protection;
 use crate::failure::Result;
 use crate::input;
 use crate::ui::Ui;
-use crate::ui::table::table;
 use crate::ui::text::{Ink, plain, when};
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Add the device that shows this code. It will read all that you can
-    Approve {
-        /// The code from `hush login`. Case, spaces and dashes don't matter
-        #[arg(required = true)]
-        code: Vec<String>,
-    },
+    /// Add the device that shows this code
+    Approve(Approve),
     /// List your devices
     List,
     /// Take a device off all your boards, for good, and give each a new key
-    Revoke {
-        #[arg(value_name = "ID|NAME")]
-        device: String,
+    Revoke(Revoke),
+    /// Make an agent device in one string, for HUSH_TOKEN
+    Token(Token),
+    /// Make the phrase that brings everything back if every device is lost
+    Recovery(recovery::MakePhrase),
+    /// Change what protects this device's keys, or their passphrase
+    Protect {
+        /// keychain, passphrase or file
+        #[arg(value_parser = protection)]
+        how: Protection,
     },
     /// Give this board a new key
     Rotate,
 }
 
 impl Command {
-    pub fn run(self, client: &mut Client, ui: &Ui) -> Result {
+    pub fn run(self, context: &Context) -> Result {
         match self {
-            Self::Approve { code } => {
-                let review = client.review_login(&input::text(code.join(" "))?)?;
-                // In a script, passing the code is the confirmation.
-                if ui.can_ask() {
-                    ui.say(format!(
-                        "The device \"{}\" ({}) asks to be you: to read all your boards and open your secrets.",
-                        review.name.as_str(),
-                        review.id
-                    ));
-                    ui.confirm("Did you just run `hush login` on it yourself?")?;
-                }
-                ui.show(&client.approve(review)?, |device| format!("Approved {}.\n", describe(device)))
-            }
-            Self::List => {
-                let devices = client.devices()?;
-                ui.show(&listing("devices", &devices), |_| {
-                    table(ui.paint, &["ID", "NAME", "KIND", "ADDED", ""], devices.iter().map(row))
+            Self::Approve(approve) => context.with_client(|client, ui| approve.run(client, ui)),
+            Self::List => context.with_client(list),
+            Self::Revoke(revoke) => context.with_client(|client, ui| revoke.run(client, ui)),
+            Self::Token(token) => context.with_client(|client, ui| token.run(client, ui)),
+            Self::Recovery(phrase) => context.with_client(|client, ui| phrase.run(client, ui)),
+            Self::Protect { how } => keystore::protect(context, how),
+            Self::Rotate => context.with_client(|client, ui| {
+                ui.show(&client.rotate()?, |board| {
+                    format!(
+                        "{} has a new key (epoch {}).\n",
+                        plain(board.name.as_deref().unwrap_or("The board")),
+                        board.epoch
+                    )
                 })
-            }
-            Self::Revoke { device } => {
-                let device = client.device_to_revoke(&device)?;
-                ui.confirm(&format!("Revoke {}? That cannot be undone.", describe(&device)))?;
-                ui.show(&client.revoke(&device)?, |revocation| {
-                    let boards: String =
-                        revocation.boards.iter().map(|board| format!("  {}: confirmed\n", plain(board))).collect();
-                    format!("Revoked {}.\n{boards}", describe(&revocation.device))
-                })?;
-                ui.say("It keeps what it had already read. Change any secret that it could open.");
-                Ok(())
-            }
-            Self::Rotate => ui.show(&client.rotate()?, |board| {
-                format!(
-                    "{} has a new key (epoch {}).\n",
-                    plain(board.name.as_deref().unwrap_or("The board")),
-                    board.epoch
-                )
             }),
         }
     }
 }
 
-fn describe(device: &DeviceView) -> String {
-    format!("\"{}\" ({:.12})", plain(device.name.as_deref().unwrap_or("unnamed")), device.id)
+fn scope(boards: Vec<String>, expires: Option<&str>) -> Result<AgentScope> {
+    let life = expires.filter(|time| !time.eq_ignore_ascii_case("never")).map(hush_sdk::parse_duration).transpose()?;
+    Ok(AgentScope { boards, life })
 }
 
-fn row(device: &DeviceView) -> Vec<(Ink, String)> {
-    let state = match (device.revoked, device.current) {
-        (true, _) => (Ink::Error, "revoked"),
-        (false, true) => (Ink::Good, "this device"),
-        (false, false) => (Ink::Plain, ""),
+#[derive(Args)]
+pub struct Approve {
+    /// The code from `hush login`. Case, spaces and dashes don't matter
+    #[arg(required = true)]
+    code: Vec<String>,
+    /// The boards of an agent device. Its request needs this, and no other takes it
+    #[arg(long, value_name = "BOARD", num_args = 1..)]
+    only: Vec<String>,
+    /// How long an agent device lasts [default: never]
+    #[arg(long, value_name = "TIME")]
+    expires: Option<String>,
+}
+
+impl Approve {
+    fn run(self, client: &mut Client, ui: &Ui) -> Result {
+        let review =
+            client.review_login(&input::text(self.code.join(" "))?, scope(self.only, self.expires.as_deref())?)?;
+        // In a script, passing the code is the confirmation.
+        if ui.can_ask() {
+            let asks = match &review.only {
+                Some(boards) => format!("to be your agent: to read and write on {}", boards.join(", ")),
+                None => "to be you: to read all your boards and open your secrets".into(),
+            };
+            ui.say(format!("The device \"{}\" ({}) asks {asks}.", review.name.as_str(), review.id));
+            ui.confirm("Did you just run `hush login` on it yourself?")?;
+        }
+        ui.show(&client.approve(review)?, |device| format!("Approved {}.\n", describe(device)))
+    }
+}
+
+#[derive(Args)]
+pub struct Token {
+    /// What to call the device, such as ci
+    name: String,
+    /// Its boards
+    #[arg(long, value_name = "BOARD", num_args = 1.., required = true)]
+    only: Vec<String>,
+    /// How long it lasts, or never
+    #[arg(long, value_name = "TIME", default_value = "90d")]
+    expires: String,
+}
+
+#[derive(Serialize)]
+struct Made<'a> {
+    token: &'a str,
+    device: &'a DeviceView,
+}
+
+impl Token {
+    fn run(self, client: &mut Client, ui: &Ui) -> Result {
+        let (token, device) = client.token(self.name.parse()?, &scope(self.only, Some(&self.expires))?)?;
+        ui.show(&Made { token: &token.encode(), device: &device }, |made| format!("{}\n", made.token))?;
+        let until = device.expires.map_or("it is revoked".into(), when);
+        ui.say(format!(
+            "Set it as HUSH_TOKEN; it is not shown again. Its holder reads and writes on {} until {until}.",
+            device.only.join(", ")
+        ));
+        Ok(())
+    }
+}
+
+fn list(client: &mut Client, ui: &Ui) -> Result {
+    let row = |device: &DeviceView| {
+        let state = match (device.revoked, device.current) {
+            (true, _) => (Ink::Error, "revoked"),
+            (false, true) => (Ink::Good, "this device"),
+            (false, false) => (Ink::Plain, ""),
+        };
+        let until = device.expires.map(|time| format!(", until {}", when(time))).unwrap_or_default();
+        vec![
+            (Ink::Number, format!("{:.12}", device.id)),
+            (Ink::Name, device.name.clone().unwrap_or_else(|| "(unnamed)".into())),
+            (
+                Ink::Plain,
+                if device.only.is_empty() {
+                    device.kind.into()
+                } else {
+                    format!("{} on {}{until}", device.kind, device.only.join(", "))
+                },
+            ),
+            (Ink::Plain, device.added.map(when).unwrap_or_default()),
+            (state.0, state.1.into()),
+        ]
     };
-    vec![
-        (Ink::Number, format!("{:.12}", device.id)),
-        (Ink::Name, device.name.clone().unwrap_or_else(|| "(unnamed)".into())),
-        (Ink::Plain, device.kind.into()),
-        (Ink::Plain, device.added.map(when).unwrap_or_default()),
-        (state.0, state.1.into()),
-    ]
+    let devices = client.devices()?;
+    ui.list(
+        &listing("devices", &devices),
+        "No board knows this device.",
+        &["ID", "NAME", "KIND", "ADDED", ""],
+        devices.iter().map(row),
+    )
+}
+
+#[derive(Args)]
+pub struct Revoke {
+    #[arg(value_name = "ID|NAME")]
+    device: String,
+    /// Also revoke the devices that it added, and remove the members whom it invited
+    #[arg(long)]
+    cascade: bool,
+}
+
+impl Revoke {
+    fn run(self, client: &mut Client, ui: &Ui) -> Result {
+        let device = client.device_to_revoke(&self.device)?;
+        ui.confirm(&format!("Revoke {}? That cannot be undone.", describe(&device)))?;
+        let mut pending = vec![device];
+        let mut done: Vec<Revocation> = Vec::new();
+        let offer = |question: String| {
+            Ok::<_, crate::failure::Failure>(self.cascade || (ui.is_watched() && !ui.yes && ui.ask(&question)?))
+        };
+        while let Some(device) = pending.pop() {
+            let revocation = client.revoke(&device)?;
+            if !ui.json {
+                ui.print(&render(ui, &revocation))?;
+            }
+            // The first one's list already holds all that descends from it.
+            for added in revocation.added.iter().filter(|_| done.is_empty()) {
+                pending.extend(offer(format!("Revoke {} too?", describe(added)))?.then(|| added.clone()));
+            }
+            for (board, invitee) in
+                revocation.boards.iter().flat_map(|board| board.invitees.iter().map(move |invitee| (board, invitee)))
+            {
+                if offer(format!("Remove @{} from {}?", invitee.handle, board.board))? {
+                    client.remove_invitee(board, invitee)?;
+                    ui.say(format!("Removed @{} from {}.", invitee.handle, board.board));
+                }
+            }
+            done.push(revocation);
+        }
+        ui.show(&Report { first: &done[0], also: &done[1..] }, |_| String::new())?;
+        ui.say("It keeps what it had already read. Change any secret that it could open.");
+        Ok(done.iter().try_for_each(Revocation::check_complete)?)
+    }
+}
+
+#[derive(Serialize)]
+struct Report<'a> {
+    #[serde(flatten)]
+    first: &'a Revocation,
+    /// The revocations that followed from it.
+    also: &'a [Revocation],
+}
+
+fn render(ui: &Ui, revocation: &Revocation) -> String {
+    let mut out = format!("Revoked {}.\n", describe(&revocation.device));
+    out.extend(revocation.boards.iter().map(|board| departure::render(ui, board, "confirmed, with a new key")));
+    out.extend(
+        revocation
+            .unconfirmed
+            .iter()
+            .map(|board| format!("  {}: {}\n", plain(board), ui.paint.ink(Ink::Error, "not confirmed"))),
+    );
+    for added in &revocation.added {
+        let when = added.added.map(when).unwrap_or_default();
+        out += &format!(
+            "It added {} at {when}, which is still live. If that is not yours: hush keys revoke {:.12}\n",
+            describe(added),
+            added.id
+        );
+    }
+    if let Some(phrase) = &revocation.phrase {
+        out += &format!(
+            "It made the recovery phrase, at {}. If you do not hold that phrase, a thief does, and can come back as you: \
+             this identity is lost. Have each board's owners remove you, and invite a new one.\n",
+            phrase.added.map(when).unwrap_or_default(),
+        );
+    }
+    out
+}
+
+pub fn describe(device: &DeviceView) -> String {
+    format!("\"{}\" ({:.12})", plain(device.name.as_deref().unwrap_or("unnamed")), device.id)
 }

@@ -1,10 +1,11 @@
 //! `init`, `login`, `join` and `status`.
 
 use clap::Args;
-use hush_sdk::{BoardView, Client, NewDevice, Status};
+use hush_sdk::{BoardView, Client, NewDevice, Protection, Status};
 use serde_json::json;
 
-use super::{Context, boards};
+use super::{Context, boards, keystore, recovery};
+use crate::args::protection;
 use crate::failure::Result;
 use crate::input;
 use crate::ui::Ui;
@@ -16,14 +17,14 @@ pub struct Device {
     /// What to call this device [default: the machine's name]
     #[arg(long, value_name = "NAME")]
     device: Option<String>,
-    /// What protects its keys: an owner-only file
-    #[arg(long, value_name = "HOW", value_parser = ["file"])]
-    protect: Option<String>,
+    /// What protects its keys: keychain, passphrase or file [default: the first of them that works]
+    #[arg(long, value_name = "HOW", env = "HUSH_PROTECT", hide_env_values = true, value_parser = protection)]
+    protect: Option<Protection>,
 }
 
 impl Device {
-    fn new_device(&self) -> Result<NewDevice> {
-        Ok(NewDevice { name: self.device.as_deref().map(str::parse).transpose()? })
+    pub fn new_device(&self) -> Result<NewDevice> {
+        Ok(NewDevice { name: self.device.as_deref().map(str::parse).transpose()?, protection: self.protect })
     }
 }
 
@@ -46,6 +47,7 @@ impl Init {
             &input::text(self.relay)?,
             &self.device.new_device()?,
         )?;
+        recovery::offer(&mut client, &context.ui)?;
         show_status(&context.ui, &client.status()?)
     }
 }
@@ -54,6 +56,9 @@ impl Init {
 pub struct Login {
     /// Your address, from `hush status` on a device that you have
     address: String,
+    /// Ask to be an agent device, which gets only the boards that it is given
+    #[arg(long)]
+    agent: bool,
     /// Don't wait for the approval; any later command completes it
     #[arg(long)]
     no_wait: bool,
@@ -64,13 +69,17 @@ pub struct Login {
 impl Login {
     pub fn run(self, context: &Context) -> Result {
         let ui = &context.ui;
-        let mut client = Client::login(context.options()?, &input::text(self.address)?, &self.device.new_device()?)?;
+        let mut client =
+            Client::login(context.options()?, &input::text(self.address)?, self.agent, &self.device.new_device()?)?;
         let code = client.login_code()?;
         ui.show(&json!({ "code": code, "approved": code.is_none() }), |_| {
             code.iter().map(|code| format!("{code}\n")).collect()
         })?;
         if let Some(code) = code {
-            ui.say(format!("On a device that you already have, run: hush keys approve {code}"));
+            ui.say(format!(
+                "On a device that you already have, run: hush keys approve {code}{}",
+                if self.agent { " --only BOARD" } else { "" }
+            ));
             if self.no_wait || !ui.is_watched() {
                 return Ok(());
             }
@@ -97,10 +106,11 @@ pub struct Join {
 impl Join {
     pub fn run(self, context: &Context) -> Result {
         let (ui, link) = (&context.ui, input::text(self.link)?);
-        if !link.contains('/') && link.len() <= 256 && Client::open(context.options()?).is_ok() {
+        if !link.contains('/') && link.len() <= 256 && context.options()?.has_device() {
             return context.with_client(|client, ui| boards::Use { name: link.to_string() }.run(client, ui));
         }
         let (mut client, mut board) = Client::join(context.options()?, &link, &self.device.new_device()?)?;
+        recovery::offer(&mut client, ui)?;
         if board.state == "waiting" && !self.no_wait && ui.is_watched() {
             ui.say(
                 "Joined. Waiting for a member's device to send the key. Ctrl-C is safe: any later command collects it.",
@@ -130,8 +140,11 @@ fn show_status(ui: &Ui, status: &Status) -> Result {
             ("Relay", format!("{relay}{}", if status.online { "" } else { " (not reached)" })),
             ("Address", address.clone()),
             ("Home", home.display().to_string()),
-            ("Keys", if *keystore == "file" { "in a file that only you can read" } else { keystore }.to_owned()),
+            ("Keys", keystore::describe(*keystore).to_owned()),
         ];
+        lines.extend(status.recovery.map(|made| {
+            ("Recovery", if made { "by your phrase" } else { "none: run `hush keys recovery`" }.to_owned())
+        }));
         lines.extend((status.outbox > 0).then(|| ("Outbox", count(status.outbox as u64, "job waits", "jobs wait"))));
         let boards =
             if status.boards.is_empty() { String::new() } else { format!("\n{}", boards::render(ui, &status.boards)) };

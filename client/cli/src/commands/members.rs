@@ -1,4 +1,4 @@
-//! `invite`, `invites`, `members`, `role`, `remove` and `leave`.
+//! `invite`, `invites`, `members` and `role`.
 
 use clap::{Args, Subcommand};
 use hush_sdk::{Client, Handle, InviteView, MemberView, Role};
@@ -9,8 +9,7 @@ use super::listing;
 use crate::args::role;
 use crate::failure::Result;
 use crate::ui::Ui;
-use crate::ui::table::table;
-use crate::ui::text::{Ink, plain, when};
+use crate::ui::text::{Ink, when};
 
 #[derive(Args)]
 pub struct Invite {
@@ -95,12 +94,7 @@ impl Invites {
             ];
             [Ink::Name, Ink::Plain, Ink::Plain, Ink::Plain].into_iter().zip(cells).collect()
         });
-        if invites.is_empty() {
-            ui.say("No invite is open.");
-        }
-        ui.show(&listing("invites", &invites), |_| {
-            if invites.is_empty() { String::new() } else { table(ui.paint, &["FOR", "ROLE", "BY", "EXPIRES"], rows) }
-        })
+        ui.list(&listing("invites", &invites), "No invite is open.", &["FOR", "ROLE", "BY", "EXPIRES"], rows)
     }
 }
 
@@ -115,9 +109,12 @@ pub fn list(client: &mut Client, ui: &Ui) -> Result {
             (Ink::Good, if member.me { "you" } else { "" }.into()),
         ]
     };
-    ui.show(&listing("members", &members), |_| {
-        table(ui.paint, &["MEMBER", "ROLE", "DEVICES", "FINGERPRINT", ""], members.iter().map(row))
-    })
+    ui.list(
+        &listing("members", &members),
+        "No one is left.",
+        &["MEMBER", "ROLE", "DEVICES", "FINGERPRINT", ""],
+        members.iter().map(row),
+    )
 }
 
 #[derive(Args)]
@@ -134,31 +131,4 @@ impl SetRole {
             format!("@{}'s role is {}.\n", member.handle, member.role.name())
         })
     }
-}
-
-#[derive(Args)]
-pub struct Remove {
-    handle: String,
-}
-
-impl Remove {
-    pub fn run(self, client: &mut Client, ui: &Ui) -> Result {
-        let removal = client.plan_removal(&self.handle)?;
-        let (member, board) = (&removal.member, plain(&removal.board));
-        ui.confirm(&format!("Remove @{} ({}) from {board}?", member.handle, member.fingerprint))?;
-        client.depart(&removal)?;
-        ui.show(&removal, |_| {
-            format!("Removed @{} from {board}. They can read nothing that is written from now on.\n", member.handle)
-        })?;
-        ui.say("They keep what they had already read. Change any secret that they could open.");
-        Ok(())
-    }
-}
-
-pub fn leave(client: &mut Client, ui: &Ui) -> Result {
-    let leaving = client.plan_leaving()?;
-    let board = plain(&leaving.board);
-    ui.confirm(&format!("Leave {board}? Coming back takes a new invite."))?;
-    client.depart(&leaving)?;
-    ui.show(&leaving, |_| format!("You left {board}.\n"))
 }

@@ -1,11 +1,15 @@
 //! Each command: read its arguments, call the sdk, show the result.
 
+pub mod audit;
 pub mod boards;
 pub mod demo;
+pub mod departure;
 pub mod devices;
 pub mod identity;
+pub mod keystore;
 pub mod members;
 pub mod reading;
+pub mod recovery;
 pub mod relay;
 pub mod search;
 pub mod secrets;
@@ -40,6 +44,7 @@ impl Context {
                 .filter(|session| !session.is_empty())
                 .map(|session| session.parse())
                 .transpose()?,
+            token: std::env::var("HUSH_TOKEN").ok().filter(|token| !token.is_empty()).map(Into::into),
             offline: *offline,
             observer: Box::new(self.ui.clone()),
         })
@@ -63,7 +68,12 @@ pub fn run(command: Command, context: &Context) -> Result {
         Command::Login(login) => login.run(context),
         Command::Join(join) => join.run(context),
         Command::Status => context.with_client(identity::status),
-        Command::Keys(command) => context.with_client(|client, ui| command.run(client, ui)),
+        Command::Recover(recover) => recover.run(context),
+        Command::Unlock(unlock) => unlock.run(context),
+        Command::Lock => keystore::lock(context),
+        Command::Logout => keystore::logout(context),
+        Command::Keys(command) => command.run(context),
+        Command::Audit(audit) => context.with_client(|client, ui| audit.run(client, ui)),
         Command::Create(create) => context.with_client(|client, ui| create.run(client, ui)),
         Command::Boards => context.with_client(|client, ui| boards::show(ui, client.boards()?)),
         Command::Use(board) => context.with_client(|client, ui| board.run(client, ui)),
@@ -74,7 +84,7 @@ pub fn run(command: Command, context: &Context) -> Result {
         Command::Members => context.with_client(members::list),
         Command::Role(role) => context.with_client(|client, ui| role.run(client, ui)),
         Command::Remove(remove) => context.with_client(|client, ui| remove.run(client, ui)),
-        Command::Leave => context.with_client(members::leave),
+        Command::Leave => context.with_client(departure::leave),
         Command::Post(post) => context.with_client(|client, ui| post.run(client, ui)),
         Command::Ask(ask) => context.with_client(|client, ui| ask.run(client, ui)),
         Command::Edit(edit) => context.with_client(|client, ui| edit.run(client, ui)),
@@ -91,7 +101,8 @@ pub fn run(command: Command, context: &Context) -> Result {
         Command::Export(export) => context.with_client(|client, ui| export.run(client, ui)),
         Command::Import(import) => context.with_client(|client, ui| import.run(client, ui)),
         Command::Seal(seal) => context.with_client(|client, ui| seal.run(client, ui)),
-        Command::Unseal(unseal) => context.with_client(|client, ui| unseal.run(client, ui)),
+        Command::Unseal(unseal) => unseal.run(Client::open(context.options()?)?, &context.ui),
+        Command::Seals(seals) => context.with_client(|client, ui| seals.run(client, ui)),
     }
 }
 

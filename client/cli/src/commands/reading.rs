@@ -1,13 +1,16 @@
 //! `read`, `log`, `get`, `wait` and `watch`.
 
+use std::io::IsTerminal;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
 use hush_sdk::{Client, Delivered, EntryView, Feed};
+use serde_json::json;
 
 use super::writing::Target;
 use crate::args::seconds;
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 use crate::ui::{Ui, entry, text};
 
 const LOG_ENTRIES: usize = 50;
@@ -67,11 +70,29 @@ impl Log {
 pub struct Get {
     #[command(flatten)]
     target: Target,
+    /// Save its file, or else its text: to a new owner-only file, into a folder, or with - to stdout
+    #[arg(long, value_name = "PATH")]
+    out: Option<PathBuf>,
 }
 
 impl Get {
     pub fn run(self, client: &mut Client, ui: &Ui) -> Result {
-        ui.show(&client.get(self.target.number)?, |thread| {
+        let seq = self.target.number;
+        match self.out {
+            Some(path) if path.as_os_str() != "-" => {
+                let path = client.save_entry(seq, &path, ui.yes)?;
+                let path = path.to_string_lossy();
+                return ui.show(&json!({ "seq": seq, "out": path }), |_| {
+                    format!("Wrote #{seq} to {}.\n", text::plain(&path))
+                });
+            }
+            Some(_) if std::io::stdout().is_terminal() => {
+                return Err(Failure::Usage("a file could garble this terminal: give --out a path, or a pipe".into()));
+            }
+            Some(_) => return Ok(client.write_entry(seq, &mut ui.raw_stdout()?)?),
+            None => {}
+        }
+        ui.show(&client.get(seq)?, |thread| {
             std::iter::once(&thread.entry)
                 .chain(&thread.replies)
                 .map(|view| entry::render(ui.paint, view, false))

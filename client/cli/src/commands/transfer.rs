@@ -7,6 +7,7 @@ use clap::Args;
 use hush_sdk::{Client, Feed, OutputFile};
 use serde_json::json;
 
+use super::writing::Screening;
 use crate::failure::Result;
 use crate::input;
 use crate::ui::Ui;
@@ -50,11 +51,16 @@ fn write_lines(mut feed: Feed<'_>, to: impl Write) -> Result<u64> {
 pub struct Import {
     /// JSON Lines as `export` writes them, or - for stdin. Only "text" is required, and you are the author
     file: PathBuf,
+    #[command(flatten)]
+    screening: Screening,
 }
 
 impl Import {
     pub fn run(self, client: &mut Client, ui: &Ui) -> Result {
-        let report = client.import(&hush_sdk::read_text(input::open(&self.file)?, &self.file, IMPORT_BYTES)?)?;
+        let report = client.import(
+            &hush_sdk::read_text(input::open(&self.file)?, &self.file, IMPORT_BYTES)?,
+            self.screening.on_secret(),
+        )?;
         ui.show(&report, |report| {
             format!("Imported {} to {}.\n", count(report.imported, "entry", "entries"), plain(&report.board))
         })?;
@@ -68,6 +74,12 @@ impl Import {
             ui.say(format!(
                 "Left off addressees who are not on this board: {}.",
                 Vec::from_iter(report.unknown_names).join(", ")
+            ));
+        }
+        if report.without_files > 0 {
+            ui.say(format!(
+                "An export holds no files, so {} came without.",
+                count(report.without_files, "entry", "entries")
             ));
         }
         if report.detached_replies > 0 {

@@ -1,9 +1,10 @@
 //! `post`, `ask`, `edit`, `react` and `purge`.
 
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::Args;
-use hush_sdk::{Client, EntryView, NewPost, PostType};
+use hush_sdk::{Client, EntryView, NewPost, OnSecret, PostType};
 use serde::Serialize;
 
 use super::show_entry;
@@ -17,6 +18,27 @@ pub struct Target {
     /// The entry's number
     #[arg(value_name = "N", value_parser = entry_number)]
     pub number: u64,
+}
+
+/// What to do with a text that looks like it holds a secret.
+#[derive(Args)]
+pub struct Screening {
+    /// Blank out whatever looks like a secret
+    #[arg(long, conflicts_with = "allow_secret")]
+    redact: bool,
+    /// Post it even if it looks like it holds a secret
+    #[arg(long)]
+    allow_secret: bool,
+}
+
+impl Screening {
+    pub fn on_secret(&self) -> OnSecret {
+        match (self.redact, self.allow_secret) {
+            (true, _) => OnSecret::Redact,
+            (_, true) => OnSecret::Allow,
+            _ => OnSecret::Refuse,
+        }
+    }
 }
 
 #[derive(Args)]
@@ -45,19 +67,51 @@ pub struct Post {
     /// A key of your choice: posting with it again returns the first entry
     #[arg(long, value_name = "KEY", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     id: Option<String>,
+    /// Attach a file of any size, or - for stdin
+    #[arg(long, value_name = "PATH")]
+    file: Option<PathBuf>,
+    /// Only your own devices read it, and the replies to it
+    #[arg(long, conflicts_with = "public")]
+    own: bool,
+    /// The whole board reads it, though it replies to an own entry
+    #[arg(long)]
+    public: bool,
+    #[command(flatten)]
+    screening: Screening,
 }
 
 impl Post {
     pub fn run(self, client: &mut Client, ui: &Ui) -> Result {
-        let Self { post_type, text, more_names, title, mut to, reply, data, id } = self;
+        let Self { post_type, text, more_names, title, mut to, reply, data, id, file, own, public, screening } = self;
         if to.is_empty() && !more_names.is_empty() {
             return Err(Failure::Usage("the text is one argument: put it in quotes".into()));
         }
+        if [Some(text.as_ref()), data.as_deref().map(Path::new), file.as_deref()]
+            .iter()
+            .filter(|input| **input == Some(Path::new("-")))
+            .count()
+            > 1
+        {
+            return Err(Failure::Usage("only one argument can be read from stdin".into()));
+        }
         to.extend(more_names);
+        let (file, own, on_secret) =
+            (file.as_deref().map(input::source).transpose()?, (own || public).then_some(own), screening.on_secret());
         let data = data.map(input::text).transpose()?.map(|json| json.parse()).transpose()?;
         show_entry(
             ui,
-            &client.post(NewPost { post_type, text: input::text(text)?.to_string(), title, to, reply, data, id })?,
+            &client.post(NewPost {
+                post_type,
+                text: input::text(text)?.to_string(),
+                title,
+                to,
+                reply,
+                data,
+                id,
+                file,
+                own,
+                on_secret,
+            })?,
         )
     }
 }
@@ -74,6 +128,8 @@ pub struct Ask {
     /// How long to wait for the answer
     #[arg(long, value_name = "SECONDS", default_value = "300", value_parser = seconds)]
     timeout: Duration,
+    #[command(flatten)]
+    screening: Screening,
 }
 
 #[derive(Serialize)]
@@ -91,6 +147,7 @@ impl Ask {
             text,
             title: self.title,
             to: vec![self.name],
+            on_secret: self.screening.on_secret(),
             ..NewPost::default()
         })?;
         if !ui.json {
@@ -113,12 +170,14 @@ pub struct Edit {
     /// The new title; an empty one takes the title away
     #[arg(long, allow_hyphen_values = true)]
     title: Option<String>,
+    #[command(flatten)]
+    screening: Screening,
 }
 
 impl Edit {
     pub fn run(self, client: &mut Client, ui: &Ui) -> Result {
         let text = self.text.map(input::text).transpose()?.map(|text| text.to_string());
-        show_entry(ui, &client.edit(self.target.number, text, self.title)?)
+        show_entry(ui, &client.edit(self.target.number, text, self.title, self.screening.on_secret())?)
     }
 }
 

@@ -23,12 +23,17 @@ pub fn render(paint: Paint, entry: &EntryView, with_board: bool) -> String {
         }
     }
     entry.matches.iter().for_each(|excerpt| add(&marked(paint, excerpt)));
+    if let Some(file) = &entry.file {
+        let (name, size) = (file.name.as_deref().unwrap_or("a file"), indicatif::HumanBytes(file.size));
+        add(&paint.ink(Ink::Good, &format!("📎 {name} ({size}): `hush get {} --out .`", entry.seq)));
+    }
+    let sealed = |whom: &str| [vec![format!("🔒 sealed{whom}")], terms(entry)].concat().join(", ");
     match entry.state {
         "ok" => {}
         "sealed" if entry.sealed_for_me => {
-            add(&paint.ink(Ink::Good, &format!("🔒 sealed for you: `hush unseal {}`", entry.seq)))
+            add(&paint.ink(Ink::Good, &format!("{}: `hush unseal {}`", sealed(" for you"), entry.seq)))
         }
-        "sealed" => add(&paint.ink(Ink::Faint, "🔒 sealed")),
+        "sealed" => add(&paint.ink(Ink::Faint, &sealed(""))),
         state => add(&paint.ink(Ink::Faint, &format!("({state})"))),
     }
     if !entry.reactions.is_empty() {
@@ -37,6 +42,12 @@ pub fn render(paint: Paint, entry: &EntryView, with_board: bool) -> String {
         add(&paint.ink(Ink::Faint, &reactions.join("  ")));
     }
     out
+}
+
+/// What limits a seal.
+pub fn terms(entry: &EntryView) -> Vec<String> {
+    let once = entry.flags.contains(&"once").then(|| "opens once".into());
+    once.into_iter().chain(entry.expires.map(|time| format!("until {}", when(time)))).collect()
 }
 
 fn heading(paint: Paint, entry: &EntryView, with_board: bool) -> String {

@@ -4,21 +4,22 @@ pub mod entry;
 pub mod table;
 pub mod text;
 
+use std::fs::File;
 use std::io::{self, IsTerminal, Write};
+use std::os::fd::AsFd;
 use std::process::ExitCode;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use anstream::{AutoStream, ColorChoice};
+use hush_sdk::{Notice, Observer, Passphrase, Progress, Secret, Stage};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use self::table::Row;
 use self::text::{Ink, Paint, plain};
 use crate::failure::{Failure, Result};
-use hush_sdk::{Notice, Observer, Progress, Stage};
-
-/// Work with less than this left is over before a bar could be seen.
-const WORTH_A_BAR: u64 = 2000;
+use crate::input;
 
 #[derive(Clone)]
 pub struct Ui {
@@ -27,6 +28,8 @@ pub struct Ui {
     /// For stdout, and for stderr.
     pub paint: Paint,
     pub paint_aside: Paint,
+    /// Whether a passphrase may come through a pipe. Elsewhere stdin is the command's own.
+    piped_passphrase: bool,
     state: Arc<Mutex<State>>,
 }
 
@@ -41,12 +44,35 @@ impl Ui {
     pub fn new(json: bool, yes: bool) -> Self {
         let paint = Paint(AutoStream::choice(&io::stdout()) != ColorChoice::Never);
         let paint_aside = Paint(AutoStream::choice(&io::stderr()) != ColorChoice::Never);
-        Self { json, yes, paint, paint_aside, state: Arc::default() }
+        Self { json, yes, paint, paint_aside, piped_passphrase: false, state: Arc::default() }
+    }
+
+    pub fn with_passphrase_from_stdin(&self) -> Self {
+        Self { piped_passphrase: true, ..self.clone() }
     }
 
     /// Prints a result: `value` as JSON, or else what `human` makes of it.
     pub fn show<T: Serialize>(&self, value: &T, human: impl FnOnce(&T) -> String) -> Result {
         self.print(&if self.json { text::json(value) + "\n" } else { human(value) })
+    }
+
+    /// The same for a list: a table, or if it has no rows, a word on stderr.
+    pub fn list(
+        &self,
+        value: &impl Serialize,
+        if_empty: &str,
+        headings: &[&str],
+        rows: impl ExactSizeIterator<Item = Row>,
+    ) -> Result {
+        if rows.len() == 0 {
+            self.say(if_empty);
+        }
+        self.show(value, |_| if rows.len() == 0 { String::new() } else { table::table(self.paint, headings, rows) })
+    }
+
+    /// Stdout without its buffer, which would keep a copy of a secret.
+    pub fn raw_stdout(&self) -> Result<File> {
+        Ok(io::stdout().as_fd().try_clone_to_owned()?.into())
     }
 
     /// Writes to stdout at once. Success means that the operating system has taken all of it.
@@ -107,6 +133,9 @@ impl Ui {
             self.release_notices();
             return ExitCode::SUCCESS;
         };
+        if let Failure::Command(code) = failure {
+            return ExitCode::from(code);
+        }
         let (message, advice) = (failure.to_string(), failure.advice());
         if self.json {
             let mut report = json!({ "error": { "code": advice.code, "message": message, "hint": advice.hint } });
@@ -167,15 +196,44 @@ impl Observer for Ui {
                 bar.finish_and_clear();
                 state.bar = None;
             }
-        } else if state.bar.is_none() && !self.json && total.saturating_sub(done) > WORTH_A_BAR {
-            let style =
-                ProgressStyle::with_template("{msg} {wide_bar} {human_pos}/{human_len}").expect("a valid template");
-            let word = match stage {
-                Stage::Verifying => "Verifying",
-                Stage::Decrypting => "Decrypting",
-                Stage::Sending => "Sending",
+        } else if state.bar.is_none() && !self.json {
+            const RECORDS: (u64, &str) = (2000, "{msg} {wide_bar} {human_pos}/{human_len}");
+            const BYTES: (u64, &str) = (1 << 20, "{msg} {wide_bar} {bytes}/{total_bytes} {bytes_per_sec}");
+            // Work with less than `least` left is over before a bar could be seen.
+            let (word, (least, template)) = match stage {
+                Stage::Verifying => ("Verifying", RECORDS),
+                Stage::Decrypting => ("Decrypting", RECORDS),
+                Stage::Sending => ("Sending", RECORDS),
+                Stage::Uploading => ("Uploading", BYTES),
+                Stage::Downloading => ("Downloading", BYTES),
             };
-            state.bar = Some((stage, ProgressBar::new(total).with_style(style).with_message(word).with_position(done)));
+            if total.saturating_sub(done) > least {
+                let style = ProgressStyle::with_template(template).expect("a valid template");
+                state.bar =
+                    Some((stage, ProgressBar::new(total).with_style(style).with_message(word).with_position(done)));
+            }
+        }
+    }
+
+    fn passphrase(&self, which: Passphrase) -> Option<Secret> {
+        if let Some(given) = std::env::var_os("HUSH_PASSPHRASE").filter(|given| !given.is_empty()) {
+            return Some(given.into_encoded_bytes().into());
+        }
+        // The prompt is on the terminal itself, so it works while stdin holds a secret to seal.
+        let has_terminal = io::stderr().is_terminal() && File::open("/dev/tty").is_ok();
+        match which {
+            Passphrase::Present if self.piped_passphrase => {
+                Some(input::hidden_text("Passphrase: ").ok()?.as_bytes().to_vec().into())
+            }
+            _ if !has_terminal => None,
+            Passphrase::Present => input::hidden("Passphrase: ").ok(),
+            Passphrase::New => loop {
+                let chosen = input::hidden("A passphrase for this device's keys (empty for none): ").ok()?;
+                if chosen.expose().is_empty() || input::hidden("Once more: ").ok()?.expose() == chosen.expose() {
+                    return Some(chosen);
+                }
+                self.aside("Those differ.");
+            },
         }
     }
 }

@@ -43,9 +43,9 @@ fn escape(text: &str, spell: impl Fn(char, &mut String)) -> Cow<'_, str> {
     out.into()
 }
 
-/// Whether these bytes can go to a terminal as they are.
-pub fn is_harmless(bytes: &[u8]) -> bool {
-    str::from_utf8(bytes).is_ok_and(|text| text.lines().all(|line| !line.contains(|c| c != '\t' && is_active(c))))
+/// Whether this can go to a terminal as it is.
+pub fn is_harmless(text: &str) -> bool {
+    text.lines().all(|line| !line.contains(|c| c != '\t' && is_active(c)))
 }
 
 /// A moment in this machine's time zone.

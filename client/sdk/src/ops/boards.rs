@@ -4,6 +4,7 @@ use std::path::Path;
 
 use hush_board::home::Note;
 use hush_board::{Event, Handle, Invalid, Kind, Label, Naming};
+use hush_keys::ShortKey;
 use hush_proto::{Action, BoardId, Head, Position, Role};
 use serde::Serialize;
 
@@ -29,7 +30,7 @@ pub struct BoardView {
     pub seq: u64,
     pub head: Head,
     pub epoch: u32,
-    /// `ok`, `waiting` (for the key), `out` or `stopped`.
+    /// `ok`, `waiting` (for the key), `out`, `stopped`, or `unreached` if the relay shows nothing of it.
     pub state: &'static str,
     /// Whether commands use it when none is named.
     pub current: bool,
@@ -38,6 +39,7 @@ pub struct BoardView {
 impl Client {
     /// Makes a board with this member as its owner, known there as `handle` or by their usual name.
     pub fn create(&mut self, name: Label, handle: Option<Handle>) -> Result<BoardView> {
+        self.check_person_device()?;
         self.prepare_write(true)?;
         let boards = self.visible_boards()?;
         if boards
@@ -51,8 +53,10 @@ impl Client {
             return Err(Invalid::Reserved(handle).into());
         }
 
-        let create = self.sign_create(Action::Create { home: false, member: self.store.introduction()? })?;
+        let (member, short) = (self.store.introduction()?, ShortKey::generate());
+        let create = self.sign_create(Action::Create { home: false, member, seal_key: Some(short.public()) })?;
         let (board, op) = (self.store.add_board(create.board())?, new_op());
+        self.store.add_short_key(board.no, &short)?;
         let first = Event::encode(op, Kind::Board, &self.byline(), &Naming { name, handle });
         let listing = self.note(&Note::Listed { board: board.id, pin: Position::START })?;
         self.submit(
@@ -109,6 +113,7 @@ impl Client {
         let state = match () {
             () if board.stopped.is_some() => "stopped",
             () if self.is_out(board) => "out",
+            () if self.is_unreached(board) => "unreached",
             () if keyed => "ok",
             () => "waiting",
         };

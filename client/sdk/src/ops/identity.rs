@@ -3,34 +3,18 @@
 use std::path::PathBuf;
 
 use hush_board::home::Note;
-use hush_board::{Byline, Event, Handle, Invalid, Kind, Label, fingerprint};
-use hush_keys::{DeviceSecret, Keystore, LoginRequest};
+use hush_board::{Byline, Event, Handle, Invalid, Kind, fingerprint};
+use hush_keys::Protection;
 use hush_proto::link::{LinkKind, RelayUrl};
-use hush_proto::wire::{Challenge, Request, Response};
-use hush_proto::{Action, DeviceId, Introduction, MemberId, Seq};
+use hush_proto::{Action, Introduction, Seq};
 use serde::Serialize;
 use zeroize::Zeroizing;
 
 use crate::client::new_op;
-use crate::connection::Connection;
-use crate::home::Home;
-use crate::store::{Class, Identity, Setting};
+use crate::setup::Newcomer;
+use crate::store::{Class, Setting};
 use crate::sync::{Credential, Intent};
-use crate::{BoardView, Client, DeviceView, Error, Options, Result};
-
-/// How to set up a device in an empty home.
-#[derive(Clone, Debug, Default)]
-pub struct NewDevice {
-    /// The default is the machine's name.
-    pub name: Option<Label>,
-}
-
-impl NewDevice {
-    pub(crate) fn label(&self) -> Label {
-        let host = || gethostname::gethostname().to_string_lossy().split('.').next()?.parse().ok();
-        self.name.clone().or_else(host).unwrap_or_else(|| "device".parse().expect("a valid label"))
-    }
-}
+use crate::{BoardView, Client, DeviceView, Error, NewDevice, Options, Result};
 
 #[derive(Debug, Serialize)]
 pub struct Status {
@@ -47,72 +31,12 @@ pub struct Status {
     pub online: bool,
     pub home: PathBuf,
     /// What protects this device's keys.
-    pub keystore: &'static str,
+    pub keystore: Protection,
+    /// Whether the member has a recovery phrase. Only a person device that is approved can tell.
+    pub recovery: Option<bool>,
     pub boards: Vec<BoardView>,
     /// Jobs that wait to be sent.
     pub outbox: usize,
-}
-
-/// Keys that no home holds yet, and who they will be.
-pub(crate) struct Newcomer {
-    pub secret: DeviceSecret,
-    pub me: Identity,
-}
-
-impl Newcomer {
-    /// A device of `member`, or the first device of a new one.
-    pub fn new(relay: &RelayUrl, member: Option<MemberId>, device: &NewDevice) -> Self {
-        let secret = DeviceSecret::generate();
-        let keys = secret.public();
-        let member = member.unwrap_or_else(|| keys.member_id());
-        let me = Identity {
-            relay: relay.to_string(),
-            member,
-            device: keys.device_id(member),
-            device_name: device.label(),
-            home: None,
-        };
-        Self { secret, me }
-    }
-
-    /// Tries a request before anything is written, so that a wrong link leaves the home empty.
-    pub fn knock(&self, options: &Options, request: impl FnOnce(Challenge, DeviceId) -> Result<Request>) -> Result<()> {
-        if options.offline {
-            return Err(Error::Offline);
-        }
-        let mut connection = Connection::open(&self.me.relay.parse()?, self.me.device, &self.secret)?;
-        match connection.call(&request(connection.challenge, self.me.device)?)? {
-            Response::Refused(refusal) => Err(Error::Refused(refusal)),
-            _ => Ok(()),
-        }
-    }
-
-    /// Moves into the home. `furnish` runs in the transaction that makes it this device's.
-    pub fn settle(
-        self,
-        options: Options,
-        furnish: impl FnOnce(&Client) -> Result<Option<hush_proto::BoardId>>,
-    ) -> Result<Client> {
-        let home = Home::locate(options.home.as_deref())?;
-        home.make()?;
-        let _lock = home.lock()?;
-        if let Some((_, store)) = home.open()? {
-            if store.setting::<Identity>(Setting::Identity)?.is_some() {
-                return Err(Error::AlreadySetUp(home.path().into()));
-            }
-            // A set-up that was cut short. Its keys never signed a record.
-            drop(store);
-            home.erase()?;
-        }
-        let (keys, store) = home.create(Keystore::new(self.secret))?;
-        let mut client = Client::assemble(options, home, keys, store, self.me)?;
-        client.me.home = client.store.write(|| {
-            let home = furnish(&client)?;
-            client.store.set(Setting::Identity, &Identity { home, ..client.me.clone() })?;
-            Ok(home)
-        })?;
-        Ok(client)
-    }
 }
 
 impl Client {
@@ -133,16 +57,6 @@ impl Client {
         Ok(client)
     }
 
-    /// The device in this home, or else the options again.
-    pub(crate) fn existing(options: Options) -> Result<Result<Self, Options>> {
-        let home = Home::locate(options.home.as_deref())?;
-        let Some((keys, store)) = home.open()? else { return Ok(Err(options)) };
-        match store.setting(Setting::Identity)? {
-            Some(me) => Self::assemble(options, home, keys, store, me).map(Ok),
-            None => Ok(Err(options)),
-        }
-    }
-
     /// Whether the relay has yet to take this member's home board.
     fn is_unregistered(&self) -> Result<bool> {
         let Some(home) = self.home_board()? else { return Ok(false) };
@@ -157,11 +71,11 @@ impl Client {
         credential: &Credential,
     ) -> Result<Self> {
         let newcomer = Newcomer::new(relay, None, device);
-        newcomer.knock(&options, |challenge, device| credential.request(challenge, device))?;
+        newcomer.knock(&options, |challenge| credential.request(challenge, newcomer.me.device))?;
         newcomer.settle(options, |client| {
             let member = Introduction { first: client.secret.public(), statements: Vec::new() };
             client.store.add_device_keys(client.me.member, &member.first)?;
-            let create = client.sign_create(Action::Create { home: true, member })?;
+            let create = client.sign_create(Action::Create { home: true, member, seal_key: None })?;
             let (home, op) = (client.store.add_board(create.board())?, new_op());
             let name = Note::Device { id: client.me.device, name: client.me.device_name.clone() };
             let first = Event::encode(op, Kind::Home, &Byline::default(), &name);
@@ -193,7 +107,7 @@ impl Client {
             Ok(()) | Err(Error::NotApproved { .. }) => {}
             Err(error) => return Err(error),
         }
-        let code = self.store.setting::<LoginRequest>(Setting::Login)?.map(|request| request.code().spell());
+        let code = self.login_code()?;
         let state = match (&code, self.is_revoked()?) {
             (Some(_), _) => "waiting",
             (None, true) => "revoked",
@@ -209,7 +123,8 @@ impl Client {
             relay: self.relay.to_string(),
             online: self.outage.is_none(),
             home: self.home.path().into(),
-            keystore: "file",
+            keystore: self.protection,
+            recovery: self.has_phrase()?,
             boards: self.board_views()?,
             outbox: self.store.jobs()?.len(),
         })

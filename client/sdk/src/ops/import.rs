@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use hush_board::{Data, Kind, OpId, Origin, Post, PostType, Ref};
+use hush_board::{Data, OpId, Origin, Post, PostType, Ref};
 use hush_proto::hash::Label;
 use serde::{Deserialize, Serialize};
 
@@ -10,7 +10,7 @@ use crate::client::new_op;
 use crate::select::Needs;
 use crate::store::Board;
 use crate::sync::Intent;
-use crate::{Client, Error, Result, time};
+use crate::{Client, Error, OnSecret, Result, time};
 
 #[derive(Debug, Default, Serialize)]
 pub struct Imported {
@@ -22,6 +22,8 @@ pub struct Imported {
     pub unknown_names: BTreeSet<String>,
     /// Replies to entries that the file does not hold, which were posted on their own.
     pub detached_replies: u64,
+    /// Entries whose file stayed on the board that they came from.
+    pub without_files: u64,
 }
 
 #[derive(Deserialize)]
@@ -38,13 +40,15 @@ struct Line {
     author: Option<String>,
     time: Option<String>,
     origin: Option<Origin>,
+    flags: Option<Vec<String>>,
+    file: Option<serde::de::IgnoredAny>,
 }
 
 impl Client {
     /// Posts each of these JSON lines as this member: all of them or, if one is wrong, none.
     ///
     /// If the same lines are still in the outbox from an import that was cut short, this finishes that.
-    pub fn import(&mut self, lines: &str) -> Result<Imported> {
+    pub fn import(&mut self, lines: &str, on_secret: OnSecret) -> Result<Imported> {
         let source = Label::Operation.hash_bytes(lines.as_bytes());
         let unfinished = self.store.job_from(&source)?.map(|job| self.store.job(job)).transpose()?.flatten();
         let (board, _) = self.board_to_write(Needs::POST)?;
@@ -53,7 +57,7 @@ impl Client {
         let mut report = Imported { board: board.title(), ..Imported::default() };
         let job = self.store.write(|| {
             let mut job = unfinished;
-            self.read_lines(&board, lines, &mut report, |op, intent| {
+            self.read_lines(&board, lines, on_secret, &mut report, |op, intent| {
                 if unfinished.is_none() {
                     let job = job
                         .map_or_else(|| self.store.add_job("your import", time::now(), Some(&source)), Ok)
@@ -75,6 +79,7 @@ impl Client {
         &self,
         board: &Board,
         lines: &str,
+        on_secret: OnSecret,
         report: &mut Imported,
         mut take: impl FnMut(OpId, Intent) -> Result<()>,
     ) -> Result<()> {
@@ -115,10 +120,19 @@ impl Client {
 
             let op = OpId(first.wrapping_add(report.imported.into()).to_be_bytes());
             ops.extend(entry.seq.map(|seq| (seq, op)));
-            take(
-                op,
-                Intent::Event(self.event(op, Kind::Post { post_type, reply }, &post).map_err(|error| bad(&error))?),
-            )?;
+            report.without_files += u64::from(entry.file.is_some());
+
+            let own = entry.flags.is_some_and(|flags| flags.iter().any(|flag| flag == "own"));
+            if !own {
+                on_secret.screen_post(&mut post).map_err(|error| match error {
+                    Error::LooksSecret { what, .. } => {
+                        Error::LooksSecret { place: format!("line {line} of the file"), what }
+                    }
+                    other => bad(&other),
+                })?;
+            }
+            let parent = reply.map(|reply| (reply, self.me.device));
+            take(op, self.post_intent(op, post_type, post, parent, own).map_err(|error| bad(&error))?)?;
             report.imported += 1;
         }
         Ok(())

@@ -140,6 +140,7 @@ impl Client {
         };
         client.check_relay(&link.relay)?;
         client.check_approved().or_else(|_| client.synchronise())?;
+        client.check_person_device()?;
         let board = client.enter(&link, credential)?;
         let view = client.board_view(&board)?;
         Ok((client, view))

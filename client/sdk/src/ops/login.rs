@@ -7,13 +7,13 @@ use hush_board::home::Note;
 use hush_keys::{Answer, Code, LoginRequest};
 use hush_proto::link::LinkKind;
 use hush_proto::wire::{Request, Response};
-use hush_proto::{DeviceKind, MemberId, Violation};
+use hush_proto::{Change, DeviceKind, MemberId, Violation};
 
-use super::identity::Newcomer;
 use crate::client::new_op;
-use crate::store::{Class, Setting};
+use crate::setup::Newcomer;
+use crate::store::{Board, Class, Setting};
 use crate::sync::Intent;
-use crate::{Client, DeviceView, Error, NewDevice, Options, Result};
+use crate::{AgentScope, Client, DeviceView, Error, NewDevice, Options, Result};
 
 /// A request that matches the code that a person typed.
 pub struct LoginReview {
@@ -21,6 +21,9 @@ pub struct LoginReview {
     /// What the device calls itself.
     pub name: Label,
     pub id: String,
+    /// The boards that it would be given, if it asks to be an agent device.
+    pub only: Option<Vec<String>>,
+    scope: AgentScope,
 }
 
 fn login_request(request: &LoginRequest, hold: u32) -> Request {
@@ -30,7 +33,7 @@ fn login_request(request: &LoginRequest, hold: u32) -> Request {
 impl Client {
     /// Asks to be a further device of the member at `address`. [`Self::login_code`] gives the code
     /// to approve. Running it again resumes.
-    pub fn login(options: Options, address: &str, device: &NewDevice) -> Result<Self> {
+    pub fn login(options: Options, address: &str, agent: bool, device: &NewDevice) -> Result<Self> {
         let (relay, member) = LinkKind::Member.decode::<32>(address)?;
         let member = MemberId(*member);
         let options = match Self::existing(options)? {
@@ -48,8 +51,8 @@ impl Client {
         };
         let newcomer = Newcomer::new(&relay, Some(member), device);
         let request =
-            LoginRequest::new(member, newcomer.secret.public(), false, newcomer.me.device_name.as_str().into());
-        newcomer.knock(&options, |_, _| Ok(login_request(&request, 0)))?;
+            LoginRequest::new(member, newcomer.secret.public(), agent, newcomer.me.device_name.as_str().into());
+        newcomer.knock(&options, |_| Ok(login_request(&request, 0)))?;
         newcomer.settle(options, |client| client.store.set(Setting::Login, &request).map(|()| None))
     }
 
@@ -71,9 +74,11 @@ impl Client {
     pub(crate) fn finish_login(&mut self, hold: u32) -> Result<bool> {
         let Some(request) = self.store.setting::<LoginRequest>(Setting::Login)? else {
             // Another process may have taken the answer.
-            let before = self.me.home;
+            if self.me.home.is_some() {
+                return Ok(false);
+            }
             self.me = self.store.setting(Setting::Identity)?.ok_or(Error::DamagedStore)?;
-            return Ok(self.me.home != before);
+            return Ok(self.me.home.is_some());
         };
         let sealed = match self.ask_relay(&login_request(&request, hold))? {
             Response::Answer(Some(sealed)) => sealed,
@@ -91,7 +96,7 @@ impl Client {
     }
 
     /// Fetches the request that a code names, so that the person can see what they would approve.
-    pub fn review_login(&mut self, code: &str) -> Result<LoginReview> {
+    pub fn review_login(&mut self, code: &str, scope: AgentScope) -> Result<LoginReview> {
         self.check_person("approve a device")?;
         let code = Code::parse(code)?;
         self.prepare_write(true)?;
@@ -102,22 +107,33 @@ impl Client {
         };
         let request = LoginRequest::decrypt(&code, &encrypted).ok().filter(|request| request.member == self.me.member);
         let request = request.ok_or(Error::ForgedLogin)?;
-        if request.agent {
-            return Err(Violation::WrongDeviceKind.into());
+        if !request.agent && (!scope.boards.is_empty() || scope.life.is_some()) {
+            return Err(Error::NotAnAgentRequest);
         }
-        Ok(LoginReview { name: request.name.parse()?, id: format!("{:.12}", request.device()), request })
+        let only = request
+            .agent
+            .then(|| self.scoped_boards(&scope))
+            .transpose()?
+            .map(|boards| boards.iter().map(Board::title).collect());
+        Ok(LoginReview { name: request.name.parse()?, id: format!("{:.12}", request.device()), only, scope, request })
     }
 
-    /// Adds the device to every board, grants it their keys, and answers it.
-    pub fn approve(&mut self, LoginReview { request, name, .. }: LoginReview) -> Result<DeviceView> {
+    /// Adds the device to its boards, grants it their keys, and answers it.
+    pub fn approve(&mut self, LoginReview { request, name, scope, .. }: LoginReview) -> Result<DeviceView> {
         self.prepare_write(true)?;
         let (device, home) = (request.device(), self.home_board()?.ok_or(Error::DamagedStore)?);
         home.check_running()?;
-        let steps = [
-            self.note(&Note::Device { id: device, name })?,
-            (home.no, new_op(), Intent::AddDevice { keys: request.keys.clone(), kind: DeviceKind::Person }),
-            (home.no, new_op(), Intent::Answer { request }),
-        ];
+        let (mut steps, only) = if request.agent {
+            let boards = self.scoped_boards(&scope)?;
+            (
+                self.agent_steps(&request.keys, &name, &boards, scope.life)?,
+                Some(boards.iter().map(|board| board.id).collect()),
+            )
+        } else {
+            let add = self.state(Change::Add { keys: request.keys.clone(), kind: DeviceKind::Person });
+            (vec![self.note(&Note::Device { id: device, name })?, (home.no, new_op(), Intent::State(add))], None)
+        };
+        steps.push((home.no, new_op(), Intent::Answer { request, only }));
         self.submit("the approval of a device", steps)?;
         self.device_view(device)
     }
@@ -125,22 +141,28 @@ impl Client {
     /// Sends the answers that the outbox holds, once their devices are on the boards.
     pub(crate) fn answer_logins(&mut self) -> Result<()> {
         for queued in self.store.all_queued(Class::Answer)? {
-            let Intent::Answer { request } = &queued.intent else { continue };
+            let Intent::Answer { request, only } = &queued.intent else { continue };
             if self.store.job_size(queued.job)? > 1 || self.is_revoked()? {
                 continue;
             }
-            let boards = self
+            let given = |board: &Board| {
+                only.as_ref().map_or(self.is_home(board) || board.listed && board.abandoned_by.is_none(), |only| {
+                    only.contains(&board.id)
+                })
+            };
+            let pins = self
                 .store
                 .boards()?
                 .into_iter()
-                .filter(|board| self.is_home(board) || board.listed && !board.abandoned);
-            let pins = boards.map(|board| (board.id, board.log.tip().position())).collect();
-            let answer =
-                Answer { member: self.store.introduction()?, signer: self.me.device, home: self.me.home, pins };
+                .filter(given)
+                .map(|board| (board.id, board.log.tip().position()))
+                .collect();
+            let home = self.me.home.filter(|_| only.is_none());
+            let answer = Answer { member: self.store.introduction()?, signer: self.me.device, home, pins };
             let answer = answer.seal(request, &self.secret)?;
             match self.ask_relay(&Request::AnswerLogin { member: self.me.member, slot: request.code().slot(), answer })
             {
-                Ok(_) => self.store.dequeue(&queued)?,
+                Ok(_) => self.store.dequeue(queued.board, queued.op)?,
                 Err(refused @ Error::Refused(_)) => drop(self.troubles.insert(queued.board, refused)),
                 Err(error) => return Err(error),
             }
@@ -148,8 +170,15 @@ impl Client {
         Ok(())
     }
 
-    /// Keeps a session from what only its person should decide.
+    /// Keeps sessions and agent devices from what only a person should decide.
     pub(crate) fn check_person(&self, deed: &'static str) -> Result<()> {
+        self.check_person_device()?;
         if self.options.session.is_some() { Err(Error::NotForSessions(deed)) } else { Ok(()) }
+    }
+
+    /// The log's rules would refuse an agent device anyway. This says so before anything is saved.
+    pub(crate) fn check_person_device(&self) -> Result<()> {
+        let is_agent = self.me.home.is_none() && self.login_code()?.is_none();
+        if is_agent { Err(Violation::WrongDeviceKind.into()) } else { Ok(()) }
     }
 }

@@ -1,7 +1,7 @@
-//! Who is on a board, in what role, and taking them off it.
+//! Who is on a board, and in what role.
 
 use hush_board::fingerprint;
-use hush_proto::{Author, Member, MemberId, Role, Violation};
+use hush_proto::{Member, MemberId, Role, Violation};
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -20,15 +20,8 @@ pub struct MemberView {
     pub devices: usize,
     pub joined: Timestamp,
     pub me: bool,
-}
-
-/// A member's going, checked and ready to be confirmed.
-#[derive(Debug, Serialize)]
-pub struct Departure {
-    pub board: String,
-    pub member: MemberView,
     #[serde(skip)]
-    place: (Board, MemberId),
+    pub(crate) id: MemberId,
 }
 
 impl Client {
@@ -49,6 +42,7 @@ impl Client {
             devices: member.devices.live().filter(|(_, device)| !device.kind.expired(self.now())).count(),
             joined: time::timestamp(self.store.record(board.no, member.joined)?.stamp.time),
             me: id == self.me.member,
+            id,
         })
     }
 
@@ -59,36 +53,6 @@ impl Client {
         self.submit("a change of role", [(board.no, new_op(), Intent::SetRole { member, role, since })])?;
         let view = self.member_view(&self.store.board(board.no)?, member)?;
         if view.role == role { Ok(view) } else { Err(Error::Contended) }
-    }
-
-    /// Checks that this device may remove a member.
-    pub fn plan_removal(&mut self, name: &str) -> Result<Departure> {
-        let (board, me) = self.board_to_write(Needs { named_board: true, ..Needs::default() })?;
-        let member = self.current_member(&board, name)?;
-        self.plan_departure(board, &me, member)
-    }
-
-    /// Checks that this member may leave.
-    pub fn plan_leaving(&mut self) -> Result<Departure> {
-        self.prepare_write(false)?;
-        let board = self.choose(false)?;
-        board.check_running()?;
-        let me = self.standing(&board).ok_or_else(|| self.out_of(&board))?;
-        self.plan_departure(board, &me, me.member)
-    }
-
-    fn plan_departure(&self, board: Board, me: &Author, member: MemberId) -> Result<Departure> {
-        board.log.roster().check_removal(member, me)?;
-        Ok(Departure { board: board.title(), member: self.member_view(&board, member)?, place: (board, member) })
-    }
-
-    /// Takes the member off the board. Nothing is written under the key that they hold again.
-    pub fn depart(&mut self, departure: &Departure) -> Result<()> {
-        let (board, member) = (&departure.place.0, departure.place.1);
-        let joined = on_roster(board, member)?.joined;
-        let intent =
-            if member == self.me.member { Intent::Leave { joined } } else { Intent::Remove { member, joined } };
-        self.submit(&format!("the removal of @{}", departure.member.handle), [(board.no, new_op(), intent)])
     }
 }
 

@@ -1,15 +1,22 @@
 //! One function for each thing that a person or an agent can do.
 
+pub(crate) mod agents;
+pub(crate) mod audit;
 pub(crate) mod boards;
+pub(crate) mod departure;
 pub(crate) mod devices;
 pub(crate) mod identity;
 pub(crate) mod import;
 pub(crate) mod invites;
+pub(crate) mod keystore;
 pub(crate) mod login;
 pub(crate) mod members;
 pub(crate) mod outbox;
 pub(crate) mod post;
 pub(crate) mod purge;
 pub(crate) mod read;
+pub(crate) mod recovery;
+pub(crate) mod save;
 pub(crate) mod seal;
 pub(crate) mod search;
+pub(crate) mod unseal;

@@ -1,22 +1,23 @@
 //! Writing entries, and changing them.
 
 use hush_board::{
-    Addressee, Data, Encoded, Entry, Event, Kind, Ledger, OpId, Post, PostType, Reaction, Ref, State, mentions,
+    Addressee, Data, Encoded, Entry, Event, Kind, Ledger, OpId, OwnPost, Payload, Post, PostType, Reaction, Ref,
+    Sealing, State, mentions,
 };
-use hush_proto::hash::Label;
-use hush_proto::{Seq, limits};
+use hush_proto::{DeviceId, Seq, limits};
 use serde::Serialize;
 
-use crate::client::new_op;
+use super::seal::PAYLOAD_BYTES;
+use crate::client::{derived_op, new_op};
 use crate::select::Needs;
 use crate::store::Board;
-use crate::sync::Intent;
-use crate::{Client, EntryView, Error, Result};
+use crate::sync::{Intent, SealIntent};
+use crate::{Client, EntryView, Error, OnSecret, Result, Source};
 
 /// The most that an event's content may be, as JSON.
-pub const EVENT_BYTES: usize = limits::CONTENT_BYTES - 16;
+const EVENT_BYTES: usize = limits::CONTENT_BYTES - 16;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Default)]
 pub struct NewPost {
     pub post_type: PostType,
     pub text: String,
@@ -27,52 +28,103 @@ pub struct NewPost {
     pub data: Option<Data>,
     /// A key of the caller's choice. A second post with it returns the first.
     pub id: Option<String>,
+    pub file: Option<Source>,
+    /// Whether only this member's devices read it. By default a reply to an own entry is own.
+    pub own: Option<bool>,
+    pub on_secret: OnSecret,
 }
 
 impl Client {
     pub fn post(&mut self, new: NewPost) -> Result<EntryView> {
-        let NewPost { post_type, text, title, to, reply, data, id } = new;
+        let NewPost { post_type, text, title, to, reply, data, id, file, own, on_secret } = new;
         check_text(&text)?;
         let (board, _) = self.board_to_write(Needs::POST)?;
-        let op = id.map_or_else(new_op, |id| {
-            OpId(*Label::Operation.hash(&(board.id, id)).first_chunk().expect("a hash has 16 bytes"))
-        });
-
-        if self.store.ledger(board.no).operation(self.me.member, op)?.is_none() {
-            let mut post =
-                Post { title: title.filter(|title| !title.trim().is_empty()), text, data, ..Post::default() };
-            for addressee in to.iter().map(|name| self.addressee(&board, name)).collect::<Result<Vec<_>>>()? {
-                if !post.to.contains(&addressee) {
-                    post.to.push(addressee);
-                }
-            }
-            post.mentions = self.mentioned(&board, &post.text)?;
-            let reply = reply.map(|seq| self.find_entry(&board, seq)).transpose()?.map(|parent| Ref::Seq(parent.seq));
-            let intent = Intent::Event(self.event(op, Kind::Post { post_type, reply }, &post)?);
-            let job = self.store.write(|| match self.store.job_of(op)? {
-                Some(job) => Ok(job),
-                None => self.save(&format!("your {}", post_type.name()), [(board.no, op, intent)]),
-            })?;
-            self.deliver(job)?;
+        let op = id.map_or_else(new_op, |id| derived_op(&(board.id, id)));
+        if self.store.ledger(board.no).operation(self.me.member, op)?.is_some() {
+            return self.written(&board, op);
         }
+
+        let parent = reply.map(|seq| self.find_entry(&board, seq)).transpose()?;
+        let own = own.unwrap_or(
+            parent.as_ref().is_some_and(|parent| parent.is_own() && parent.standing.author == self.me.member),
+        );
+        let mut post = Post { title: title.filter(|title| !title.trim().is_empty()), text, data, ..Post::default() };
+        for addressee in to.iter().map(|name| self.addressee(&board, name)).collect::<Result<Vec<_>>>()? {
+            if own && addressee.member != self.me.member {
+                return Err(Error::OwnToOthers);
+            } else if !post.to.contains(&addressee) {
+                post.to.push(addressee);
+            }
+        }
+        let on_secret = if own && on_secret == OnSecret::Refuse { OnSecret::Allow } else { on_secret };
+        on_secret.screen_post(&mut post)?;
+        post.mentions = self.mentioned(&board, &post.text)?;
+        if let Some(mut source) = file {
+            on_secret.screen_file(&mut source)?;
+            post.file = Some(self.upload(&board, source, &own)?);
+        }
+
+        let intent = self.post_intent(
+            op,
+            post_type,
+            post,
+            parent.as_ref().map(|parent| (Ref::Seq(parent.seq), parent.standing.device)),
+            own,
+        )?;
+        self.submit_once(&format!("your {}", post_type.name()), (board.no, op, intent))?;
         self.written(&board, op)
     }
 
+    /// `parent` is what it replies to, and the device that wrote that.
+    pub(crate) fn post_intent(
+        &self,
+        op: OpId,
+        post_type: PostType,
+        post: Post,
+        parent: Option<(Ref, DeviceId)>,
+        own: bool,
+    ) -> Result<Intent> {
+        let (files, (reply, answered)) = (post.file.iter().map(|file| file.id).collect(), parent.unzip());
+        if !own {
+            return Ok(Intent::Event(self.event(op, Kind::Post { post_type, reply }, &post)?, files));
+        }
+        let payload = Payload::Post(Box::new(OwnPost { post_type, post })).encode();
+        if payload.len() > PAYLOAD_BYTES {
+            return Err(Error::TooLarge { what: "own entry", limit: PAYLOAD_BYTES });
+        }
+        let sealing = Sealing { recipient: self.me.member, once: false, expires: None, own: true };
+        // An agent device reads the own entries that it writes, and the replies to them.
+        let agents = answered.into_iter().chain([self.me.device]).collect();
+        let skeleton = Event::encode_skeleton(op, Kind::Own { reply });
+        Ok(Intent::Seal(SealIntent { skeleton, payload, files, agents, ..SealIntent::new(sealing, self.byline()) }))
+    }
+
     /// Replaces the text, or the title, of one of this member's entries.
-    pub fn edit(&mut self, seq: u64, text: Option<String>, title: Option<String>) -> Result<EntryView> {
+    pub fn edit(
+        &mut self,
+        seq: u64,
+        text: Option<String>,
+        title: Option<String>,
+        on_secret: OnSecret,
+    ) -> Result<EntryView> {
         let (board, me) = self.board_to_write(Needs::POST)?;
         let Entry { seq: target, standing, mut post, .. } = self.find_entry(&board, seq)?;
         if standing.state != State::Ok {
             return Err(Error::WrongEntry { seq, is: standing.state.name(), done: "edited" });
         }
+        if standing.sealing.is_some() {
+            return Err(Error::WrongEntry { seq, is: "an own entry", done: "edited" });
+        }
         if !standing.may_edit(&me) {
             return Err(Error::NotYours(seq));
         }
-        if let Some(text) = text {
+        if let Some(mut text) = text {
             check_text(&text)?;
+            on_secret.screen("text", &mut text)?;
             (post.mentions, post.text) = (self.mentioned(&board, &text)?, text);
         }
-        if let Some(title) = title {
+        if let Some(mut title) = title {
+            on_secret.screen("title", &mut title)?;
             post.title = Some(title).filter(|title| !title.trim().is_empty());
         }
         self.amend(&board, target, &format!("your edit of #{seq}"), [Kind::Edit { target }], &post)
@@ -120,7 +172,7 @@ impl Client {
     ) -> Result<EntryView> {
         let step = |kind| {
             let op = new_op();
-            Ok((board.no, op, Intent::Event(self.event(op, kind, body)?)))
+            Ok((board.no, op, Intent::event(self.event(op, kind, body)?)))
         };
         let steps = kinds.into_iter().map(step).collect::<Result<Vec<_>>>()?;
         self.submit(what, steps)?;

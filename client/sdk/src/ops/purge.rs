@@ -1,5 +1,6 @@
 //! Erasing an entry from the relay and from every device that syncs.
 
+use hush_board::Entry;
 use hush_proto::{Seq, limits};
 
 use crate::client::new_op;
@@ -26,11 +27,13 @@ impl Client {
 
     /// Drops the content of an entry and of its revisions. It keeps its number, author and thread.
     pub fn purge(&mut self, Purge { entry, board }: Purge) -> Result<EntryView> {
-        self.submit(
-            &format!("the purge of #{}", entry.seq),
-            [(board.no, new_op(), Intent::Purge { entry: Seq(entry.seq) })],
-        )?;
-        self.view(&board, self.find_entry(&board, entry.seq)?)
+        let entry = self.purge_entry(&board, Seq(entry.seq))?;
+        self.view(&board, entry)
+    }
+
+    pub(crate) fn purge_entry(&mut self, board: &Board, entry: Seq) -> Result<Entry> {
+        self.submit(&format!("the purge of #{entry}"), [(board.no, new_op(), Intent::Purge { entry })])?;
+        if self.unpurged(board, entry)?.is_empty() { self.find_entry(board, entry.0) } else { Err(Error::Cancelled) }
     }
 
     /// As many as one `Purge` takes of the records that still hold some version of an entry.

@@ -200,7 +200,7 @@ impl Client {
             let asked = client.find_entry(&board, question.seq)?;
             let answers = |reply: &Entry| {
                 let by_asker = reply.standing.device == asked.standing.device && reply.by.session == asked.by.session;
-                !by_asker && asked.post.to.iter().any(|to| to.member == reply.standing.author)
+                !by_asker && !reply.is_hidden() && asked.post.to.iter().any(|to| to.member == reply.standing.author)
             };
             match client.store.replies(board.no, asked.seq)?.into_iter().find(answers) {
                 Some(answer) => client.view(&board, answer).map(Some),

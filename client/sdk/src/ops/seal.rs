@@ -1,138 +1,135 @@
-//! Sealing a secret for one member, and opening it.
+//! Sealing a secret for one member, and seeing what became of it.
 
-use std::collections::HashMap;
+use std::time::Duration;
 
-use hush_board::home::Note;
-use hush_board::{Byline, Encoded, Entry, Event, Kind, OpId, Seal, State};
-use hush_keys::{PayloadKey, SealContext, Secret};
-use hush_proto::{MemberId, Wrap};
+use hush_board::{Event, Kind, Payload, Sealing, State};
+use hush_proto::{DeviceId, Seq};
+use serde::Serialize;
 use zeroize::Zeroizing;
 
 use crate::client::new_op;
 use crate::select::Needs;
 use crate::store::Board;
-use crate::sync::Intent;
-use crate::{Client, EntryView, Error, Result};
+use crate::sync::{Intent, SealIntent};
+use crate::{Client, EntryView, Error, MemberView, OnSecret, Result, Source, time};
 
-/// With a wrap for each device that a member can have, this much fits in a record.
-pub const SECRET_BYTES: usize = 48 * 1024 - 8;
+/// With a wrap for each device that a member can have, a payload of this size fits in a record.
+/// A larger secret goes as a file.
+pub(crate) const PAYLOAD_BYTES: usize = 48 * 1024 - 8;
 const LABEL_BYTES: usize = 256;
-/// Seals that are looked at, and keys that go in one note.
-const KEYS_PER_NOTE: usize = 512;
+
+#[derive(Clone, Debug, Default)]
+pub struct NewSeal {
+    pub recipient: String,
+    /// The whole board can read it.
+    pub label: Option<String>,
+    /// It opens on one device, once.
+    pub once: bool,
+    pub life: Option<Duration>,
+    /// The one device that it is for, by name or id. That is the only way to seal for an agent device.
+    pub device: Option<String>,
+}
+
+/// A seal that can be made, once there is a secret to put in it.
+pub struct SealPlan {
+    pub board: String,
+    pub recipient: MemberView,
+    place: Board,
+    life: Option<Duration>,
+    intent: SealIntent,
+}
+
+#[derive(Debug, Serialize)]
+pub struct SealView {
+    #[serde(flatten)]
+    pub entry: EntryView,
+    /// `waiting`, `opened`, `expired` (unopened) or `cancelled`.
+    pub status: &'static str,
+}
 
 impl Client {
-    /// Posts a secret that only `recipient`'s devices can open.
-    pub fn seal(&mut self, recipient: &str, label: Option<String>, secret: &Secret) -> Result<EntryView> {
-        match secret.expose().len() {
-            0 => return Err(Error::Empty("secret")),
-            length if length > SECRET_BYTES => return Err(Error::TooLarge { what: "secret", limit: SECRET_BYTES }),
-            _ if label.as_ref().is_some_and(|label| label.len() > LABEL_BYTES) => {
-                return Err(Error::TooLarge { what: "label", limit: LABEL_BYTES });
-            }
-            _ => {}
+    /// Checks that the recipient can be sealed for, before anyone types a secret.
+    pub fn plan_seal(&mut self, new: NewSeal) -> Result<SealPlan> {
+        let NewSeal { recipient, mut label, once, life, device } = new;
+        if let Some(label) = &mut label {
+            OnSecret::Refuse.screen("label", label)?;
+            (label.len() <= LABEL_BYTES).then_some(()).ok_or(Error::TooLarge { what: "label", limit: LABEL_BYTES })?;
         }
         let (board, _) = self.board_to_write(Needs { named_board: true, ..Needs::POST })?;
-        let (recipient, op) = (self.current_member(&board, recipient)?, new_op());
-        let intent =
-            Intent::Seal { recipient, label, by: self.byline(), secret: Zeroizing::new(secret.expose().to_vec()) };
-        self.submit(&format!("your seal for @{}", self.member_name(&board, recipient)?), [(board.no, op, intent)])?;
+        let recipient = self.current_member(&board, &recipient)?;
+        let named: Option<DeviceId> = device.map(|name| self.find_device_of(&board, recipient, &name)).transpose()?;
+
+        let sealing = Sealing { recipient, once, expires: life.map(|life| self.now().plus(life)), own: false };
+        let is_agent = |id| board.log.roster().device(id).is_some_and(|(_, device)| device.kind.is_agent());
+        if sealing.is_short_lived() && named.is_some_and(is_agent) {
+            return Err(Error::AgentsKeepSecrets);
+        }
+        let intent = SealIntent { label, named, ..SealIntent::new(sealing, self.byline()) };
+        self.seal_recipients(&board, &intent)?;
+        Ok(SealPlan {
+            board: board.title(),
+            recipient: self.member_view(&board, recipient)?,
+            place: board,
+            life,
+            intent,
+        })
+    }
+
+    /// Posts a secret of any size that only its recipient's devices can open.
+    pub fn seal(
+        &mut self,
+        SealPlan { place: board, life, mut intent, recipient, .. }: SealPlan,
+        mut source: Source,
+    ) -> Result<EntryView> {
+        let payload = match source.peek(PAYLOAD_BYTES - 1)? {
+            Some([]) => return Err(Error::Empty("secret")),
+            Some(secret) => Payload::Secret(Zeroizing::new(secret.to_vec())),
+            None => {
+                let file = self.upload(&board, source, &(intent.sealing.recipient, intent.named))?;
+                intent.files.push(file.id);
+                Payload::File(file)
+            }
+        };
+        // Its time runs from now, however long the typing or the upload took.
+        intent.sealing.expires = life.map(|life| self.now().plus(life));
+        let (op, Sealing { recipient: member, once, expires, .. }) = (new_op(), intent.sealing);
+        (intent.skeleton, intent.payload) =
+            (Event::encode_skeleton(op, Kind::Seal { recipient: member, once, expires }), payload.encode());
+        self.submit(&format!("your seal for @{}", recipient.handle), [(board.no, op, Intent::Seal(intent))])?;
         self.written(&board, op)
     }
 
-    /// Encrypts a secret under a fresh key, for the recipient's devices as the roster now has them.
-    pub(crate) fn seal_event(
-        &self,
-        board: &Board,
-        op: OpId,
-        recipient: MemberId,
-        label: Option<String>,
-        by: &Byline,
-        secret: &[u8],
-    ) -> Result<Encoded> {
-        let Some(member) = board.log.roster().current_member(recipient) else {
-            return Err(Error::NoSuchMember { name: self.member_name(board, recipient)?, board: board.title() });
-        };
-        let (key, context) =
-            (PayloadKey::generate(), SealContext { board: board.id, sender: self.me.device, recipient });
-        let devices = member.devices.live().filter(|(_, device)| !device.kind.is_agent());
-        let wraps = devices
-            .map(|(id, _)| Ok((id, key.wrap(&context, id, &self.store.wrap_key(id)?)?.0.into())))
-            .collect::<Result<_>>()?;
-        let seal =
-            Seal { label, commitment: key.commitment(&context), wraps, payload: key.seal(&context, secret).into() };
-        Ok(Event::encode(op, Kind::Seal { recipient }, by, &seal))
-    }
-
-    /// The secret, exactly as it was sealed.
-    pub fn unseal(&mut self, seq: u64) -> Result<Secret> {
+    /// The seals that this member has sent or been sent, oldest first.
+    pub fn seals(&mut self) -> Result<Vec<SealView>> {
         let board = self.board_to_read()?;
-        let entry = self.find_entry(&board, seq)?;
-        match (entry.recipient, entry.standing.state) {
-            (None, _) => return Err(Error::WrongEntry { seq, is: "not a seal", done: "unsealed" }),
-            (Some(other), _) if other != self.me.member => {
-                return Err(Error::SealedForOther { seq, recipient: self.member_name(&board, other)? });
-            }
-            (_, state @ (State::Retracted | State::Purged)) => {
-                return Err(Error::SealGone { seq, state: state.name() });
-            }
-            _ => {}
-        }
-        let seal: Seal = self.body_of(&board, entry.seq)?.ok_or(Error::BadSeal(seq))?;
-        let context = self.context(&board, &entry);
-        let wrapped = seal.wraps.iter().any(|(device, _)| *device == self.me.device);
-        let key = self
-            .wrapped_key(&seal, &context)
-            .map_or_else(|| self.shared_key(&board, &entry, &seal), |key| Ok(Some(key)))?;
-        let key = key.ok_or(if wrapped { Error::BadSeal(seq) } else { Error::SealKeyPending(seq) })?;
-        key.unseal(&context, &seal.payload.0).map_err(|_| Error::BadSeal(seq))
-    }
-
-    fn context(&self, board: &Board, entry: &Entry) -> SealContext {
-        SealContext { board: board.id, sender: entry.standing.device, recipient: self.me.member }
-    }
-
-    fn wrapped_key(&self, seal: &Seal, context: &SealContext) -> Option<PayloadKey> {
-        let (_, wrap) = seal.wraps.iter().find(|(device, _)| *device == self.me.device)?;
-        PayloadKey::from_wrap(&Wrap(wrap.0.to_vec()), context, seal.commitment, (self.me.device, &self.secret)).ok()
-    }
-
-    /// The seal's key, if one of this member's devices has left it on the home board.
-    fn shared_key(&self, board: &Board, entry: &Entry, seal: &Seal) -> Result<Option<PayloadKey>> {
-        let offered = self.store.seal_keys(board.id, entry.seq)?;
-        Ok(offered.iter().find_map(|key| PayloadKey::committed(key, &self.context(board, entry), seal.commitment).ok()))
-    }
-
-    /// Leaves on the home board the keys of seals that one of this member's devices has no wrap for.
-    /// Exactly the devices that may open them read that board. Says whether there is more to do.
-    pub(crate) fn share_seal_keys(&self) -> Result<bool> {
-        let Some(devices) = self.home_devices()?.filter(|devices| devices.is_live(self.me.device)) else {
-            return Ok(false);
+        let mine = |entry: &hush_board::Entry| {
+            entry.standing.author == self.me.member
+                || entry.secret().is_some_and(|seal| seal.recipient == self.me.member)
         };
-        let newest = devices.live().map(|(_, device)| device.added).max().unwrap_or_default();
-        if self.store.unchecked_seals(newest, 1)?.is_empty() {
-            return Ok(false);
+        self.store.secrets(board.no)?.into_iter().filter(mine).map(|entry| self.seal_view(&board, entry)).collect()
+    }
+
+    /// Purges a seal, so that it no longer opens on any device that syncs.
+    pub fn cancel_seal(&mut self, seq: u64) -> Result<SealView> {
+        let (board, me) = self.board_to_write(Needs::default())?;
+        let entry = self.find_entry(&board, seq)?;
+        entry.secret().ok_or(Error::WrongEntry { seq, is: "not a seal", done: "cancelled" })?;
+        if !entry.standing.may_retract(&me) {
+            return Err(Error::NotYours(seq));
         }
-        self.store.write(|| {
-            let mut owed: HashMap<_, Vec<_>> = HashMap::new();
-            for (no, seq) in self.store.unchecked_seals(newest, KEYS_PER_NOTE)? {
-                let board = self.store.board(no)?;
-                let entry = self.find_entry(&board, seq.0)?;
-                if let Some(seal) = self.body_of::<Seal>(&board, seq)?
-                    && devices.live().any(|(id, _)| seal.wraps.iter().all(|(device, _)| *device != id))
-                    && self.shared_key(&board, &entry, &seal)?.is_none()
-                    && let Some(key) = self.wrapped_key(&seal, &self.context(&board, &entry))
-                {
-                    owed.entry(board.id).or_default().push((seq, key.expose().to_vec().into()));
-                }
-                self.store.mark_seal_checked(no, seq, newest)?;
-            }
-            for (board, keys) in owed {
-                self.save(
-                    "the keys of your seals, for your other devices",
-                    [self.note(&Note::SealKeys { board, keys })?],
-                )?;
-            }
-            Ok(true)
-        })
+        let entry = self.purge_entry(&board, Seq(seq))?;
+        self.seal_view(&board, entry)
+    }
+
+    pub(crate) fn seal_view(&self, board: &Board, entry: hush_board::Entry) -> Result<SealView> {
+        let (state, expired) = (entry.standing.state, entry.secret().is_some_and(|seal| seal.expired(time::now())));
+        let entry = self.view(board, entry)?;
+        let status = match state {
+            State::Retracted | State::Purged => "cancelled",
+            _ if !entry.opened.is_empty() => "opened",
+            _ if expired => "expired",
+            _ => "waiting",
+        };
+        Ok(SealView { entry, status })
     }
 }

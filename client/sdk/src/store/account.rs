@@ -5,9 +5,8 @@ use std::path::Path;
 
 use hush_board::Label;
 use hush_board::home::Note;
-use hush_proto::{BoardId, DeviceId, Introduction, MemberId, Position, Seq, Statement, codec};
+use hush_proto::{BoardId, DeviceId, Introduction, MemberId, Position, Statement, codec};
 use serde::{Deserialize, Serialize};
-use zeroize::Zeroizing;
 
 use super::{BoardNo, Store, decoded, parsed};
 use crate::{Error, Result};
@@ -21,6 +20,8 @@ pub(crate) enum Setting {
     FirstDevice,
     /// The member's own choice of handle.
     Name,
+    /// Set while `recover` has not finished.
+    Recovering,
     WordsVersion,
 }
 
@@ -31,6 +32,7 @@ impl Setting {
             Self::Login => "login",
             Self::FirstDevice => "first device",
             Self::Name => "name",
+            Self::Recovering => "recovering",
             Self::WordsVersion => "words version",
         }
     }
@@ -42,7 +44,7 @@ pub(crate) struct Identity {
     pub member: MemberId,
     pub device: DeviceId,
     pub device_name: Label,
-    /// Unknown until a login is answered.
+    /// Unknown until a login is answered. An agent device has none.
     pub home: Option<BoardId>,
 }
 
@@ -63,7 +65,7 @@ impl Store {
 
     /// Takes in a note from the home board. The first word on each matter stands, so a stolen device
     /// cannot rename the others, or stop a board with a false pin.
-    pub fn take_note(&self, note: Note) -> Result<()> {
+    pub fn take_note(&self, note: Note, by: DeviceId) -> Result<()> {
         match note {
             Note::Profile { name } => {
                 self.run("INSERT OR IGNORE INTO settings VALUES (?, ?)", (Setting::Name.name(), codec::encode(&name)))?;
@@ -73,7 +75,7 @@ impl Store {
             }
             Note::Listed { board, pin } => self.list_board(board, pin)?,
             Note::Abandoned { board } => {
-                self.run("UPDATE boards SET abandoned = 1 WHERE id = ?", [board.0])?;
+                self.run("UPDATE boards SET abandoned_by = ? WHERE id = ?", [by.0, board.0])?;
             }
             Note::SealKeys { board, keys } => {
                 for (seq, key) in keys.into_iter().filter(|(seq, _)| *seq <= BoardNo::LAST_SEQ) {
@@ -86,30 +88,22 @@ impl Store {
 
     pub fn list_board(&self, board: BoardId, pin: Position) -> Result<()> {
         let sql =
-            "INSERT INTO boards (id, listed, pin) VALUES (?, 1, ?) ON CONFLICT DO UPDATE SET listed = 1, abandoned = 0";
+            "INSERT INTO boards (id, listed, pin) VALUES (?, 1, ?)
+                   ON CONFLICT DO UPDATE SET listed = 1, abandoned_by = NULL, pin = coalesce(pin, iif(tip = 0, excluded.pin))";
         self.run(sql, (board.0, codec::encode(&pin))).map(drop)
+    }
+
+    pub fn add_revocation(&self, device: DeviceId, signer: DeviceId) -> Result<()> {
+        self.run("INSERT OR IGNORE INTO revocations VALUES (?, ?)", [device.0, signer.0]).map(drop)
+    }
+
+    /// Each revoked device, with the one that revoked it.
+    pub fn revocations(&self) -> Result<Vec<(DeviceId, DeviceId)>> {
+        self.all("SELECT device, signer FROM revocations", [], |row| Ok((DeviceId(row.get(0)?), DeviceId(row.get(1)?))))
     }
 
     pub fn device_name(&self, device: DeviceId) -> Result<Option<Label>> {
         Ok(self.one("SELECT name FROM device_names WHERE device = ?", [device.0], |row| parsed(row, 0))?.flatten())
-    }
-
-    /// What the member's devices have offered as the key of a seal.
-    pub fn seal_keys(&self, board: BoardId, seal: Seq) -> Result<Vec<Zeroizing<Vec<u8>>>> {
-        self.all("SELECT key FROM seal_keys WHERE board = ? AND seq = ?", (board.0, seal.0), |row| {
-            Ok(Zeroizing::new(row.get(0)?))
-        })
-    }
-
-    /// Seals that a device added at or before the home record `added` may be unable to open.
-    pub fn unchecked_seals(&self, added: Seq, limit: usize) -> Result<Vec<(BoardNo, Seq)>> {
-        self.all("SELECT id FROM seals WHERE checked < ? LIMIT ?", (added.0, limit), |row| {
-            Ok(BoardNo::split(row.get(0)?))
-        })
-    }
-
-    pub fn mark_seal_checked(&self, board: BoardNo, seal: Seq, added: Seq) -> Result<()> {
-        self.run("UPDATE seals SET checked = ? WHERE id = ?", (added.0, board.row(seal))).map(drop)
     }
 
     pub fn tie_folder(&self, folder: &Path, board: BoardNo) -> Result<()> {

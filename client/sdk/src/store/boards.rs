@@ -40,11 +40,10 @@ pub(crate) struct Board {
     pub no: BoardNo,
     pub id: BoardId,
     pub name: Option<Label>,
-    /// The event that named it.
-    pub named_at: Option<Seq>,
     /// Whether the home board lists it.
     pub listed: bool,
-    pub abandoned: bool,
+    /// The device on which the person accepted that they are not on it.
+    pub abandoned_by: Option<DeviceId>,
     /// A place that another device of this member has verified.
     pub pin: Option<Position>,
     pub log: Arc<Log>,
@@ -72,7 +71,7 @@ impl Board {
 }
 
 const SELECT: &str =
-    "SELECT no, id, name, named_at, listed, abandoned, pin, tip, head, relay_end, applied, stopped FROM boards";
+    "SELECT no, id, name, stopped, listed, abandoned_by, pin, tip, head, relay_end, applied FROM boards";
 
 impl Store {
     pub fn add_board(&self, id: BoardId) -> Result<Board> {
@@ -116,14 +115,13 @@ impl Store {
             no,
             id,
             name: parsed(row, 2)?,
-            named_at: row.get::<_, Option<u64>>(3)?.map(Seq),
             listed: row.get(4)?,
-            abandoned: row.get(5)?,
+            abandoned_by: row.get::<_, Option<_>>(5)?.map(DeviceId),
             pin: row.get_ref(6)?.as_blob().ok().and_then(|pin| codec::decode(pin).ok()),
             log,
             relay_end: Seq(row.get(9)?),
             applied: Seq(row.get(10)?),
-            stopped: row.get(11)?,
+            stopped: row.get(3)?,
         })
     }
 
@@ -182,9 +180,15 @@ impl Store {
         if stamped.record.content().is_some() {
             self.erase_on_commit();
             stamped.record.content = Content::Purged(by);
-            self.run("UPDATE records SET stamped = ? WHERE id = ?", (codec::encode(&stamped), board.row(seq)))?;
+            self.replace_record(board, &stamped)?;
         }
         Ok(())
+    }
+
+    /// Replaces a record by one that differs in nothing but whether its content is there.
+    pub fn replace_record(&self, board: BoardNo, stamped: &Stamped) -> Result<()> {
+        self.run("UPDATE records SET stamped = ? WHERE id = ?", (codec::encode(stamped), board.row(stamped.stamp.seq)))
+            .map(drop)
     }
 
     /// A device's id is the hash of its keys, so the same row serves every board.

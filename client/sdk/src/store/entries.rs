@@ -3,13 +3,15 @@
 use std::ops::RangeInclusive;
 
 use hush_board::{Byline, Entry, EntryType, Post, Reaction, Standing, State};
-use hush_proto::{DeviceId, MemberId, Seq, Time};
+use hush_proto::{DeviceId, MemberId, Seq, Time, codec};
+use rusqlite::types::ValueRef;
 use rusqlite::{Row, params};
 
-use super::{BoardNo, Store, parsed, seq_at, text};
+use super::{BoardNo, Store, decoded, parsed, seq_at, text};
 use crate::{Error, Result};
 
-pub(super) const COLUMNS: &str = "type, state, author, device, id, time, agent, device_name, session, reply_to, recipient, edited, title, text, extra";
+pub(super) const COLUMNS: &str =
+    "type, state, author, device, sealing, id, time, agent, device_name, session, reply_to, edited, title, text, extra";
 
 /// Narrows a search.
 #[derive(Clone, Copy, Default)]
@@ -20,7 +22,7 @@ pub(crate) struct Filter {
 
 impl Store {
     pub(super) fn add_entry(&self, board: BoardNo, entry: &Entry) -> Result<()> {
-        let Entry { seq, time, standing, by_agent, by, reply_to, recipient, edited, post } = entry;
+        let Entry { seq, time, standing, by_agent, by, reply_to, edited, post } = entry;
         let values = params![
             standing.entry_type.name(),
             standing.state.name(),
@@ -32,15 +34,17 @@ impl Store {
             by.device.as_ref().map(|name| name.as_str()),
             by.session.as_ref().map(|session| session.as_str()),
             reply_to.map(|parent| board.row(parent)),
-            recipient.map(|member| member.0),
+            standing.sealing.as_ref().map(codec::encode),
+            entry.is_hidden(),
             edited,
             post.title,
             post.text,
             extra(post),
         ];
-        let sql = "INSERT INTO entries
-                   (type, state, author, device, id, time, agent, device_name, session, reply_to, recipient, edited, title, text, extra)
-                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+        let sql = "INSERT INTO entries (
+                       type, state, author, device, id, time, agent, device_name, session, reply_to, sealing, hidden,
+                       edited, title, text, extra
+                   ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
         self.run(sql, values)?;
         self.index(board.row(*seq), post)
     }
@@ -86,6 +90,14 @@ impl Store {
         self.all(&format!("SELECT {COLUMNS} FROM entries WHERE reply_to = ? ORDER BY id"), [board.row(seq)], read_entry)
     }
 
+    /// A board's sealed secrets, in order.
+    pub fn secrets(&self, board: BoardNo) -> Result<Vec<Entry>> {
+        let sql = format!(
+            "SELECT {COLUMNS} FROM entries INDEXED BY entries_sealed WHERE sealing IS NOT NULL AND id BETWEEN ? AND ?"
+        );
+        Ok(self.all(&sql, board.rows(), read_entry)?.into_iter().filter(|entry| !entry.is_own()).collect())
+    }
+
     /// The events that edited an entry.
     pub fn revisions(&self, board: BoardNo, seq: Seq) -> Result<Vec<Seq>> {
         self.all("SELECT id FROM revisions WHERE target = ? ORDER BY id", [board.row(seq)], |row| seq_at(row, 0))
@@ -105,37 +117,30 @@ impl Store {
 
 /// The fields of a post that have no column, as JSON. Most posts have none.
 fn extra(post: &Post) -> Option<String> {
-    let Post { title: _, text: _, to, mentions, data, origin } = post;
-    (!to.is_empty() || !mentions.is_empty() || data.is_some() || origin.is_some()).then(|| {
-        let rest = Post {
-            to: to.clone(),
-            mentions: mentions.clone(),
-            data: data.clone(),
-            origin: origin.clone(),
-            ..Post::default()
-        };
-        serde_json::to_string(&rest).expect("a post is JSON")
+    let Post { title: _, text: _, to, mentions, data, origin, file } = post;
+    (!to.is_empty() || !mentions.is_empty() || data.is_some() || origin.is_some() || file.is_some()).then(|| {
+        serde_json::to_string(&Post { title: None, text: String::new(), ..post.clone() }).expect("a post is JSON")
     })
 }
 
-/// Reads the first four of [`COLUMNS`].
+/// Reads the first five of [`COLUMNS`].
 pub(super) fn read_standing(row: &Row<'_>) -> Result<Standing> {
     let entry_type = text(row, 0)?.and_then(EntryType::from_name);
     let state = text(row, 1)?.and_then(|name| State::ALL.into_iter().find(|state| state.name() == name));
     let (entry_type, state) = entry_type.zip(state).ok_or(Error::DamagedStore)?;
-    Ok(Standing { entry_type, state, author: MemberId(row.get(2)?), device: DeviceId(row.get(3)?) })
+    let sealing = (row.get_ref(4)? != ValueRef::Null).then(|| decoded(row, 4)).transpose()?;
+    Ok(Standing { entry_type, state, sealing, author: MemberId(row.get(2)?), device: DeviceId(row.get(3)?) })
 }
 
 pub(super) fn read_entry(row: &Row<'_>) -> Result<Entry> {
     let extra: Option<Post> = text(row, 14)?.map(serde_json::from_str).transpose().map_err(|_| Error::DamagedStore)?;
     Ok(Entry {
         standing: read_standing(row)?,
-        seq: seq_at(row, 4)?,
-        time: Time(row.get(5)?),
-        by_agent: row.get(6)?,
-        by: Byline { device: parsed(row, 7)?, session: parsed(row, 8)? },
-        reply_to: row.get::<_, Option<i64>>(9)?.map(|parent| BoardNo::split(parent).1),
-        recipient: row.get::<_, Option<_>>(10)?.map(MemberId),
+        seq: seq_at(row, 5)?,
+        time: Time(row.get(6)?),
+        by_agent: row.get(7)?,
+        by: Byline { device: parsed(row, 8)?, session: parsed(row, 9)? },
+        reply_to: row.get::<_, Option<i64>>(10)?.map(|parent| BoardNo::split(parent).1),
         edited: row.get(11)?,
         post: Post { title: row.get(12)?, text: row.get(13)?, ..extra.unwrap_or_default() },
     })

@@ -1,7 +1,9 @@
 //! One board's state in the store: what the state machine reads, and where its changes go.
 
-use hush_board::{Byline, Change, Entry, Handle, Ledger, OpId, Post, Standing, State};
-use hush_proto::{MemberId, Seq, VerifyKey};
+use hush_board::{
+    AgentName, Byline, Change, Entry, EntryType, Handle, Label, Ledger, OpId, OwnPost, Post, Standing, State,
+};
+use hush_proto::{DeviceId, MemberId, Seq, Stamp, VerifyKey};
 
 use super::entries::read_standing;
 use super::{BoardNo, Store, parsed, seq_at};
@@ -36,7 +38,7 @@ impl Ledger for BoardLedger<'_> {
 
     fn standing(&self, entry: Seq) -> Result<Option<Standing>> {
         self.store.one(
-            "SELECT type, state, author, device FROM entries WHERE id = ?",
+            "SELECT type, state, author, device, sealing FROM entries WHERE id = ?",
             [self.board.row(entry)],
             read_standing,
         )
@@ -50,7 +52,7 @@ impl Ledger for BoardLedger<'_> {
     fn is_named(&self) -> Result<bool> {
         Ok(self
             .store
-            .one("SELECT 1 FROM boards WHERE no = ? AND named_at IS NOT NULL", [self.board.0], |_| Ok(()))?
+            .one("SELECT 1 FROM boards WHERE no = ? AND name IS NOT NULL", [self.board.0], |_| Ok(()))?
             .is_some())
     }
 
@@ -67,8 +69,9 @@ impl Ledger for BoardLedger<'_> {
 
 /// The record that a change comes from.
 pub(crate) struct Cause {
-    pub seq: Seq,
+    pub stamp: Stamp,
     pub author: MemberId,
+    pub device: DeviceId,
     /// The key of an `Invite` record.
     pub invite: Option<VerifyKey>,
 }
@@ -77,25 +80,39 @@ impl BoardLedger<'_> {
     /// Records a change. `me` is this device's member.
     pub fn record(&self, change: Change, cause: &Cause, me: MemberId) -> Result<()> {
         let (store, board) = (self.store, self.board);
-        let row = board.row(cause.seq);
+        let row = board.row(cause.stamp.seq);
         match change {
             Change::Operation(op) => {
                 store.run(
                     "INSERT INTO operations VALUES (?, ?, ?)",
-                    (board.0, operation_key(cause.author, op), cause.seq.0),
+                    (board.0, operation_key(cause.author, op), cause.stamp.seq.0),
                 )?;
                 if cause.author == me {
-                    store.run("DELETE FROM outbox WHERE op = ? AND board = ?", (op.0, board.0))?;
+                    store.dequeue(board, op)?;
                 }
             }
             Change::Add(entry) => {
                 store.add_entry(board, &entry)?;
                 self.deliver(&entry, me)?;
-            }
-            Change::Sealed { recipient, .. } => {
-                if recipient == me {
-                    store.run("INSERT INTO seals (id) VALUES (?)", [row])?;
+                if entry.secret().is_some_and(|seal| seal.recipient == me && seal.is_short_lived()) {
+                    store.use_short_key(board, entry.seq)?;
                 }
+            }
+            // The caller has the keys to do something with it.
+            Change::Sealed(_) => {}
+            Change::Opened { target, op, device_name } => {
+                let name = device_name.as_ref().map(Label::as_str);
+                let sql = "INSERT OR IGNORE INTO openings VALUES (?, ?, ?, ?, ?, ?)";
+                store.run(sql, (row, board.row(target), cause.device.0, op.0, name, cause.stamp.time.0))?;
+                if self.standing(target)?.and_then(|entry| entry.sealing).is_some_and(|seal| seal.once) {
+                    store.burn_if_lost(board, target)?;
+                }
+            }
+            Change::Agent(AgentName { id, name }) => {
+                store.run(
+                    "INSERT OR IGNORE INTO agents VALUES (?, ?, ?, ?)",
+                    (board.0, cause.author.0, id.0, name.as_str()),
+                )?;
             }
             Change::Revised { target } => {
                 store.run("INSERT INTO revisions VALUES (?, ?)", (row, board.row(target)))?;
@@ -114,12 +131,13 @@ impl BoardLedger<'_> {
                 store.run("DELETE FROM reactions WHERE id = ?", [board.row(event)])?;
             }
             Change::Name(name) => {
-                store.run(
-                    "UPDATE boards SET name = ?, named_at = ? WHERE no = ?",
-                    (name.as_str(), cause.seq.0, board.0),
-                )?;
+                store.run("UPDATE boards SET name = ? WHERE no = ?", (name.as_str(), board.0))?;
             }
             Change::Handle(member, handle) => {
+                store.run(
+                    "INSERT OR IGNORE INTO first_holders VALUES (?, ?, ?)",
+                    (board.0, handle.as_str(), member.0),
+                )?;
                 store.run("INSERT INTO handles VALUES (?, ?, ?)", (board.0, member.0, handle.as_str()))?;
             }
             Change::Invited(handle) => {
@@ -128,7 +146,7 @@ impl BoardLedger<'_> {
                     (board.0, cause.invite.map(|key| key.0), handle.as_str()),
                 )?;
             }
-            Change::Home(note) => store.take_note(note)?,
+            Change::Home(note) => store.take_note(note, cause.device)?,
         }
         Ok(())
     }
@@ -148,7 +166,11 @@ impl BoardLedger<'_> {
             if state == State::Purged {
                 entry.by = Byline::default();
             }
+            if entry.is_own() {
+                entry.standing.entry_type = EntryType::Seal;
+            }
         })?;
+        self.store.burn(self.board, target)?;
         self.store.run("DELETE FROM mail WHERE id = ?", [self.board.row(target)])?;
         self.store.run("DELETE FROM seals WHERE id = ?", [self.board.row(target)]).map(drop)
     }
@@ -158,8 +180,31 @@ impl BoardLedger<'_> {
         let row = self.board.row(event);
         let revised = self.store.one("SELECT target FROM revisions WHERE id = ?", [row], |row| seq_at(row, 0))?;
         self.store.run("DELETE FROM reactions WHERE id = ?", [row])?;
+        self.store.run("UPDATE openings SET name = NULL WHERE id = ?", [row])?;
         self.store.erase_on_commit();
         self.blank(revised.unwrap_or(event), State::Purged)
+    }
+
+    /// Shows one of this member's own posts, now that it has been opened.
+    pub fn reveal(&self, seq: Seq, OwnPost { post_type, post }: OwnPost) -> Result<()> {
+        self.store.change_entry(self.board, seq, |entry| {
+            (entry.post, entry.standing.entry_type, entry.standing.state) =
+                (post, EntryType::Post(post_type), State::Ok);
+        })?;
+        self.store.run("UPDATE seals SET unread = 0 WHERE id = ?", [self.board.row(seq)]).map(drop)
+    }
+
+    /// Whom this device first knew by a handle. A key that comes late can show that someone else
+    /// had it earlier.
+    pub fn first_known_holder(&self, handle: &Handle) -> Result<Option<MemberId>> {
+        let sql = "SELECT member FROM first_holders WHERE board = ? AND handle = ?";
+        self.store.one(sql, (self.board.0, handle.as_str()), |row| Ok(MemberId(row.get(0)?)))
+    }
+
+    /// What a member has told the board that one of their agent devices is called.
+    pub fn agent_name(&self, member: MemberId, device: DeviceId) -> Result<Option<Label>> {
+        let sql = "SELECT name FROM agents WHERE board = ? AND member = ? AND device = ?";
+        Ok(self.store.one(sql, (self.board.0, member.0, device.0), |row| parsed(row, 0))?.flatten())
     }
 
     /// The handle that an invite was made out to.
@@ -172,13 +217,13 @@ impl BoardLedger<'_> {
     /// Entries from `unread_from` on become unread.
     pub fn clear(&self, unread_from: Seq) -> Result<()> {
         let (store, board) = (self.store, self.board);
-        for table in ["entries", "revisions", "reactions", "mail", "seals"] {
+        for table in ["entries", "revisions", "reactions", "mail", "seals", "openings"] {
             store.run(&format!("DELETE FROM {table} WHERE id BETWEEN ? AND ?"), board.rows())?;
         }
-        for table in ["operations", "handles", "invites"] {
+        for table in ["operations", "handles", "invites", "agents"] {
             store.run(&format!("DELETE FROM {table} WHERE board = ?"), [board.0])?;
         }
-        store.run("UPDATE boards SET name = NULL, named_at = NULL, applied = 0 WHERE no = ?", [board.0])?;
+        store.run("UPDATE boards SET name = NULL, applied = 0 WHERE no = ?", [board.0])?;
         store.run("UPDATE positions SET seq = min(seq, ?) WHERE board = ?", (unread_from.0 - 1, board.0))?;
         store.rebuild_index()
     }

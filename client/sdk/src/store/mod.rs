@@ -8,6 +8,8 @@ mod index;
 mod ledger;
 mod outbox;
 mod reading;
+mod seals;
+mod uploads;
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;

@@ -2,7 +2,7 @@
 
 use hush_board::OpId;
 use hush_proto::{Time, codec};
-use rusqlite::Row;
+use rusqlite::{Params, Row};
 use zeroize::Zeroizing;
 
 use super::{BoardNo, Store, decoded};
@@ -61,8 +61,19 @@ impl Store {
     }
 
     pub fn enqueue(&self, job: u64, board: BoardNo, op: OpId, intent: &Intent) -> Result<()> {
-        let sql = "INSERT INTO outbox (job, board, op, class, intent) VALUES (?, ?, ?, ?, ?)";
-        self.run(sql, (job, board.0, op.0, intent.class() as u8, &*Zeroizing::new(codec::encode(intent)))).map(drop)
+        let sql = "INSERT INTO outbox (job, board, op, class, secret, intent) VALUES (?, ?, ?, ?, ?, ?)";
+        self.run(
+            sql,
+            (
+                job,
+                board.0,
+                op.0,
+                intent.class() as u8,
+                matches!(intent, Intent::Seal(_)),
+                &*Zeroizing::new(codec::encode(intent)),
+            ),
+        )
+        .map(drop)
     }
 
     /// A board's intents of one class, in order, from the jobs after `job`.
@@ -76,12 +87,21 @@ impl Store {
         self.all(&format!("{SELECT} WHERE class = ? ORDER BY no"), [class as u8], read_queued)
     }
 
-    pub fn dequeue(&self, queued: &Queued) -> Result<()> {
-        self.run("DELETE FROM outbox WHERE op = ?", [queued.op.0]).map(drop)
+    pub fn dequeue(&self, board: BoardNo, op: OpId) -> Result<()> {
+        self.remove_intents("DELETE FROM outbox WHERE op = ? AND board = ? RETURNING secret", (op.0, board.0))
     }
 
     pub fn cancel_job(&self, job: u64) -> Result<()> {
-        self.run("DELETE FROM outbox WHERE job = ?", [job]).map(drop)
+        self.remove_intents("DELETE FROM outbox WHERE job = ? RETURNING secret", [job])
+    }
+
+    fn remove_intents(&self, sql: &str, params: impl Params) -> Result<()> {
+        self.write(|| {
+            if self.all(sql, params, |row| Ok(row.get(0)?))?.contains(&true) {
+                self.erase_on_commit();
+            }
+            Ok(())
+        })
     }
 
     pub fn defer_job(&self, job: u64) -> Result<()> {

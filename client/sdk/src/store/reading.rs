@@ -22,7 +22,7 @@ impl<'a> Reader<'a> {
     }
 }
 
-const BY_OTHERS: &str = "NOT (device = ?3 AND coalesce(session, '') = ?4)";
+const BY_OTHERS: &str = "NOT hidden AND NOT (device = ?3 AND coalesce(session, '') = ?4)";
 
 impl Store {
     pub fn position(&self, board: BoardNo, reader: Reader<'_>) -> Result<Seq> {

@@ -6,9 +6,8 @@ CREATE TABLE boards (
     no INTEGER PRIMARY KEY,
     id BLOB NOT NULL UNIQUE,
     name TEXT,
-    named_at INTEGER,
     listed INTEGER NOT NULL DEFAULT 0,
-    abandoned INTEGER NOT NULL DEFAULT 0,
+    abandoned_by BLOB,
     pin BLOB,
     tip INTEGER NOT NULL DEFAULT 0,
     head BLOB NOT NULL DEFAULT (zeroblob(32)),
@@ -21,6 +20,10 @@ CREATE TABLE boards (
 CREATE TABLE logs (board INTEGER PRIMARY KEY, log BLOB NOT NULL);
 CREATE TABLE records (id INTEGER PRIMARY KEY, role INTEGER NOT NULL, stamped BLOB NOT NULL);
 CREATE TABLE wrap_keys (device BLOB NOT NULL UNIQUE, key BLOB NOT NULL);
+-- This member's devices that any board has shown revoked.
+CREATE TABLE revocations (device BLOB, signer BLOB, PRIMARY KEY (device, signer)) WITHOUT ROWID;
+-- Whom this device first knew by each handle. A replay leaves it alone.
+CREATE TABLE first_holders (board INTEGER, handle TEXT, member BLOB NOT NULL, PRIMARY KEY (board, handle)) WITHOUT ROWID;
 CREATE TABLE statements (no INTEGER PRIMARY KEY, statement BLOB NOT NULL);
 
 -- `reached`: a later key that this device holds opens this one.
@@ -37,9 +40,11 @@ CREATE TABLE operations (board INTEGER, key BLOB, seq INTEGER NOT NULL, PRIMARY 
 CREATE TABLE entries (
     id INTEGER PRIMARY KEY, time INTEGER NOT NULL, type TEXT NOT NULL, state TEXT NOT NULL,
     author BLOB NOT NULL, device BLOB NOT NULL, agent INTEGER NOT NULL, device_name TEXT, session TEXT,
-    reply_to INTEGER, recipient BLOB, edited INTEGER NOT NULL, title TEXT, text TEXT NOT NULL, extra TEXT
+    reply_to INTEGER, sealing BLOB, hidden INTEGER NOT NULL, edited INTEGER NOT NULL, title TEXT, text TEXT NOT NULL,
+    extra TEXT
 );
 CREATE INDEX entries_replies ON entries (reply_to) WHERE reply_to IS NOT NULL;
+CREATE INDEX entries_sealed ON entries (id) WHERE sealing IS NOT NULL;
 CREATE VIRTUAL TABLE words USING fts5 (folded, content = '', columnsize = 0, tokenize = 'ascii');
 INSERT INTO words (words, rank) VALUES ('secure-delete', 1);
 CREATE TABLE revisions (id INTEGER PRIMARY KEY, target INTEGER NOT NULL);
@@ -50,9 +55,25 @@ CREATE TABLE handles (board INTEGER, member BLOB, handle TEXT, PRIMARY KEY (boar
 CREATE TABLE invites (board INTEGER, key BLOB, handle TEXT NOT NULL, PRIMARY KEY (board, key)) WITHOUT ROWID;
 -- Entries for this member. An empty session is the person.
 CREATE TABLE mail (id INTEGER, session TEXT, PRIMARY KEY (id, session)) WITHOUT ROWID;
--- Seals to this member. `checked`: the home record up to which every device can open it.
-CREATE TABLE seals (id INTEGER PRIMARY KEY, checked INTEGER NOT NULL DEFAULT 0);
+-- Lasting seals to this member. `checked`: the home record up to which every device can open it.
+-- `unread`: it is an own post that this device has not been able to open yet.
+CREATE TABLE seals (id INTEGER PRIMARY KEY, checked INTEGER NOT NULL DEFAULT 0, unread INTEGER NOT NULL);
 CREATE INDEX seals_unchecked ON seals (checked);
+CREATE INDEX seals_unread ON seals (id) WHERE unread;
+CREATE TABLE openings (
+    id INTEGER PRIMARY KEY, target INTEGER NOT NULL, device BLOB NOT NULL, op BLOB NOT NULL, name TEXT,
+    time INTEGER NOT NULL, UNIQUE (target, device)
+);
+CREATE TABLE agents (board INTEGER, member BLOB, device BLOB, name TEXT NOT NULL, PRIMARY KEY (board, member, device)) WITHOUT ROWID;
+
+-- Keys that can be destroyed. A replay leaves them alone, since nothing could bring them back.
+-- `published`: the record that holds the public half. `used`: the first seal that may be wrapped to it.
+CREATE TABLE short_keys (board INTEGER NOT NULL, public BLOB NOT NULL, key BLOB NOT NULL, published INTEGER, used INTEGER);
+-- A burnt seal keeps its row, without a key. `claim`: the operation by which this home opens it.
+CREATE TABLE payload_keys (id INTEGER PRIMARY KEY, key BLOB, expires INTEGER, claim BLOB);
+CREATE INDEX payload_keys_expiring ON payload_keys (expires) WHERE key IS NOT NULL;
+-- Uploads that were cut short. `source` tells the file, unchanged, from any other.
+CREATE TABLE uploads (source BLOB PRIMARY KEY, file BLOB NOT NULL, key BLOB NOT NULL, started INTEGER NOT NULL) WITHOUT ROWID;
 
 -- From the home board.
 CREATE TABLE device_names (device BLOB PRIMARY KEY, name TEXT NOT NULL) WITHOUT ROWID;
@@ -68,7 +89,7 @@ CREATE TABLE jobs (
 );
 CREATE TABLE outbox (
     no INTEGER PRIMARY KEY, job INTEGER NOT NULL, board INTEGER NOT NULL, op BLOB NOT NULL UNIQUE,
-    class INTEGER NOT NULL, intent BLOB NOT NULL
+    class INTEGER NOT NULL, secret INTEGER NOT NULL, intent BLOB NOT NULL
 );
 CREATE INDEX outbox_by_job ON outbox (job);
 CREATE INDEX outbox_by_class ON outbox (class, board, job);

@@ -3,13 +3,16 @@
 use std::collections::BTreeSet;
 
 use hush_board::Ledger;
-use hush_proto::{Action, Change, DeviceId, Devices, Introduction, Link, Record, Seq, Statement, Violation};
+use hush_proto::{
+    Action, Change, DeviceId, DeviceKeys, DeviceKind, Devices, Introduction, Link, Record, Role, Seq, Statement,
+    Violation,
+};
 
 use super::plan::{self, Chores, Clocks};
 use super::writer::Writer;
 use super::{Credential, Intent};
 use crate::store::{Board, Class, Queued};
-use crate::{Client, Error, Result};
+use crate::{Client, Error, Result, time};
 
 /// Events in one append.
 const BATCH: usize = 1024;
@@ -45,14 +48,18 @@ impl Client {
             return Ok(Some(Duty::Intents(departures)));
         }
 
-        let ordinary = self.next_intents(board, Class::Ordinary)?;
+        // What is saved during a recovery is the new device's to send.
+        let is_phrase = me.is_some_and(|me| me.kind == DeviceKind::Recovery);
+        let ordinary = if is_phrase { Vec::new() } else { self.next_intents(board, Class::Ordinary)? };
         if let Some(me) = me {
             let (roster, keys) = (board.log.roster(), self.store.holdings(board.no)?);
             let clocks = Clocks { relay: self.relay_time(), now: self.now() };
             if plan::must_rotate(roster, &me, &keys, clocks, !ordinary.is_empty()) {
                 return Ok(Some(Duty::Rotate));
             }
-            let chores = Chores::plan(roster, &me, &keys, clocks);
+            let published = roster.device(me.device).and_then(|(_, device)| device.seal_key);
+            let fresh = published.map_or(Ok(false), |at| self.store.has_fresh_short_key(board.no, at))?;
+            let chores = Chores::plan(roster, &me, &keys, clocks, fresh);
             if with_chores && !chores.is_empty() {
                 return Ok(Some(Duty::Chores(chores)));
             }
@@ -67,16 +74,17 @@ impl Client {
             let first = self.store.queued(board.no, class, passed, 1)?;
             match first.first() {
                 Some(queued) if self.blocked.contains_key(&queued.job) => passed = queued.job,
-                Some(Queued { intent: Intent::Event(_), .. }) => {
+                Some(Queued { intent: Intent::Event(..), .. }) => {
                     let batch = self.store.queued(board.no, class, passed, BATCH)?.into_iter();
-                    return Ok(batch.take_while(|queued| matches!(queued.intent, Intent::Event(_))).collect());
+                    return Ok(batch.take_while(|queued| matches!(queued.intent, Intent::Event(..))).collect());
                 }
                 _ => return Ok(first),
             }
         }
     }
 
-    /// This member's devices that are revoked on the home board, or will be by the outbox.
+    /// This member's devices that are revoked on any board, or will be by the outbox: a relay may
+    /// show a revocation on one board and hide it on the others.
     pub(super) fn revoked_devices(&self) -> Result<BTreeSet<DeviceId>> {
         let queued = self.store.all_queued(Class::Departure)?.into_iter();
         let mut revoked: BTreeSet<_> = queued
@@ -84,6 +92,9 @@ impl Client {
             .collect();
         if let Some(home) = self.home_devices()? {
             revoked.extend(home.revoked());
+            // What a thief did on some board after losing on the home board goes no further.
+            let elsewhere = self.store.revocations()?.into_iter().filter(|(_, signer)| !home.is_revoked(*signer));
+            revoked.extend(elsewhere.map(|(device, _)| device));
         }
         Ok(revoked)
     }
@@ -120,7 +131,7 @@ impl Client {
             Duty::Intents(intents) => {
                 for queued in intents {
                     if self.is_done(board, queued)? {
-                        self.store.dequeue(queued)?;
+                        self.store.dequeue(board.no, queued.op)?;
                     } else if writer.bytes() < BATCH_BYTES {
                         writer = self.write_intent(writer, board, queued)?;
                     }
@@ -136,7 +147,9 @@ impl Client {
         let mine = roster.member(self.me.member).map(|me| &me.devices);
         let gone = |member, joined: &Seq| roster.current_member(member).is_none_or(|member| member.joined != *joined);
         Ok(match &queued.intent {
-            Intent::Event(_) | Intent::Seal { .. } | Intent::Invite { .. } | Intent::Create { .. } => {
+            // It is too late to send.
+            Intent::Seal(seal) if seal.sealing.expired(time::now()) => true,
+            Intent::Event(..) | Intent::Seal(_) | Intent::Opened(_) | Intent::Invite { .. } | Intent::Create { .. } => {
                 self.store.ledger(board.no).operation(self.me.member, queued.op)?.is_some()
             }
             Intent::Join { .. } => roster.current_member(self.me.member).is_some(),
@@ -148,7 +161,10 @@ impl Client {
             Intent::Leave { joined } => gone(self.me.member, joined),
             Intent::Rotate { from } => roster.epoch() > *from,
             Intent::Purge { entry } => self.unpurged(board, *entry)?.is_empty(),
-            Intent::AddDevice { keys, .. } => mine.is_some_and(|mine| mine.is_live(keys.device_id(self.me.member))),
+            Intent::State(statement) => {
+                let is_live = |keys: &DeviceKeys| mine.is_some_and(|mine| mine.is_live(keys.device_id(self.me.member)));
+                statement.device_keys().iter().all(is_live)
+            }
             Intent::Revoke { device } => mine.is_some_and(|mine| mine.is_revoked(*device)),
             Intent::Answer { .. } => false,
         })
@@ -156,19 +172,20 @@ impl Client {
 
     fn write_intent<'a>(&self, writer: Writer<'a>, board: &Board, queued: &Queued) -> Result<Writer<'a>> {
         match &queued.intent {
-            Intent::Event(event) => writer.encrypted(Action::Event, event),
-            Intent::Seal { recipient, label, by, secret } => {
-                let event = self.seal_event(board, queued.op, *recipient, label.clone(), by, secret)?;
-                writer.encrypted(Action::Event, &event)
+            Intent::Event(event, files) => writer.encrypted(Action::Event, event, files),
+            Intent::Seal(seal) => writer.encrypted(Action::Event, &self.seal_event(board, seal)?, &seal.files),
+            Intent::Opened(event) => {
+                let is_reader = self.standing(board).is_some_and(|me| me.role == Role::Reader);
+                writer.encrypted(if is_reader { Action::Mark } else { Action::Event }, event, &[])
             }
             Intent::Create { record, first, .. } => {
                 // A relay may have kept only the start of an earlier try.
                 let writer = if board.tip() == Seq(0) { writer.signed(record.clone())? } else { writer };
-                writer.rotate()?.encrypted(Action::Event, first)
+                writer.rotate()?.encrypted(if self.is_home(board) { Action::Event } else { Action::Mark }, first, &[])
             }
             Intent::Join { invite, credential } => writer.public(self.join_action(board, *invite, credential)?),
             Intent::Invite { key, role, expires, event } => {
-                writer.encrypted(Action::Invite { key: *key, role: *role, expires: *expires }, event)
+                writer.encrypted(Action::Invite { key: *key, role: *role, expires: *expires }, event, &[])
             }
             Intent::CancelInvite { key } => writer.public(Action::CancelInvite { key: *key }),
             Intent::SetRole { member, role, .. } => writer.public(Action::SetRole { member: *member, role: *role }),
@@ -176,9 +193,7 @@ impl Client {
             Intent::Leave { .. } => writer.public(Action::Remove { member: self.me.member }),
             Intent::Rotate { .. } => writer.rotate(),
             Intent::Purge { entry } => writer.public(Action::Purge { events: self.unpurged(board, *entry)? }),
-            Intent::AddDevice { keys, kind } => {
-                writer.statements(vec![self.state(Change::Add { keys: keys.clone(), kind: *kind })])
-            }
+            Intent::State(statement) => writer.statements(vec![statement.clone()]),
             Intent::Revoke { device } => writer.statements(vec![self.state(Change::Revoke { device: *device })]),
             Intent::Answer { .. } => Err(Error::DamagedStore),
         }
@@ -196,6 +211,11 @@ impl Client {
         };
         let member = Introduction { first, statements: plan::carry(&mut there, board.id, statements) };
         let proof = secret.sign(&Action::join_digest(board.id, invite, self.me.member, self.me.device));
-        Ok(Action::Join { invite: secret.verify_key(), proof, member })
+        Ok(Action::Join {
+            invite: secret.verify_key(),
+            proof,
+            member,
+            seal_key: Some(self.store.next_short_key(board.no)?),
+        })
     }
 }

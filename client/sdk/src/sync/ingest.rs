@@ -1,7 +1,7 @@
 //! Verifying a page from the relay, and keeping it. A page is kept whole or not at all.
 
 use hush_proto::wire::{Cursor, Page};
-use hush_proto::{Action, Admitted, BoardId, History, Log, Past, Position, Seq, Stamped, Statement, Violation};
+use hush_proto::{Action, Admitted, BoardId, Change, History, Log, Past, Position, Seq, Stamped, Statement, Violation};
 
 use crate::store::{Board, BoardNo, Setting, Store};
 use crate::{Client, Error, Progress, Result, Stage};
@@ -43,7 +43,7 @@ impl From<Error> for Fault {
 }
 
 /// A board's verified records.
-pub(super) struct Stored<'a>(pub &'a Store, pub BoardNo);
+pub(crate) struct Stored<'a>(pub &'a Store, pub BoardNo);
 
 impl History for Stored<'_> {
     type Error = Error;
@@ -58,14 +58,13 @@ impl Client {
     pub(super) fn ingest(&self, cursor: Cursor, page: Option<Page>) -> Result<()> {
         let board = self.store.find_board(cursor.board)?.ok_or(Error::DamagedStore)?;
         let Some(Page { end, records }) = page else {
-            // Judged as of the cursor: another process may have joined the board since.
-            let was_on = board
-                .log
-                .roster()
-                .live_device(self.me.device)
-                .is_some_and(|(me, device)| me.joined.max(device.added) <= cursor.after);
-            return if was_on { self.stop(board.id, &Misbehaviour::Denied) } else { Ok(()) };
+            return if self.was_on(&board, cursor.after) { self.stop(board.id, &Misbehaviour::Denied) } else { Ok(()) };
         };
+        // Records that this device already holds are passed over, so they could stand in for new ones.
+        if let Some((seq, _)) = (cursor.after.0 + 1..).zip(&records).find(|(seq, stamped)| stamped.stamp.seq.0 != *seq)
+        {
+            return self.stop(board.id, &Misbehaviour::BadRecord(Seq(seq), Violation::OutOfOrder));
+        }
         let reached = records.last().map_or(cursor.after, |last| last.stamp.seq);
 
         let mut verdict = None;
@@ -103,7 +102,7 @@ impl Client {
         Err(Error::Stopped { board: board.title(), reason })
     }
 
-    pub(super) fn progress(&self, stage: Stage, done: Seq, total: Seq) {
+    pub(crate) fn progress(&self, stage: Stage, done: Seq, total: Seq) {
         self.options.observer.progress(Progress { stage, done: done.0, total: total.0 });
     }
 
@@ -116,16 +115,24 @@ impl Client {
         }
         self.check_holds(board, end)?;
         // A device that is out is shown only the part of the log from before it went.
-        if self.standing(board).is_some() {
-            let seen = reached.max(pin.seq);
-            if end.seq < seen {
-                return Err(Fault::Relay(Misbehaviour::RolledBack { seen, offered: end.seq }));
-            }
-            if board.tip() == end.seq {
-                board.log.check_complete()?;
-            }
+        let was_on = self.was_on(board, reached);
+        let has_gone =
+            board.log.roster().member(self.me.member).is_some_and(|me| me.left.is_some() || self.is_revoked_on(board));
+        let seen = Ord::max(if was_on { reached } else { Seq(0) }, if has_gone { Seq(0) } else { pin.seq });
+        if end.seq < seen {
+            return Err(Fault::Relay(Misbehaviour::RolledBack { seen, offered: end.seq }));
+        }
+        if was_on && board.tip() == end.seq {
+            board.log.check_complete()?;
         }
         Ok(())
+    }
+
+    /// Whether this device is on the board, and was by the record at `seq`: another process may have
+    /// joined it since a page was asked for.
+    fn was_on(&self, board: &Board, seq: Seq) -> bool {
+        let me = board.log.roster().live_device(self.me.device).filter(|_| self.standing(board).is_some());
+        me.is_some_and(|(me, device)| me.joined.max(device.added) <= seq)
     }
 
     /// Checks that the verified log agrees with `position`, if it reaches that far.
@@ -150,9 +157,6 @@ impl Client {
         for stamped in records {
             let seq = draft.tip().seq.next();
             draft = draft.admit_stamped(stamped, &mut Stored(&self.store, board.no)).map_err(|error| match error {
-                Error::Rule(Violation::UnknownVersion(version)) => {
-                    Error::NewerFormat { what: "a record", version: version.into() }.into()
-                }
                 Error::Rule(violation) => Fault::Relay(Misbehaviour::BadRecord(seq, violation)),
                 other => other.into(),
             })?;
@@ -178,8 +182,18 @@ impl Client {
             for keys in statements.iter().flat_map(Statement::device_keys) {
                 self.store.add_device_keys(author.member, keys)?;
             }
+            if author.member == self.me.member {
+                for statement in statements {
+                    if let Change::Revoke { device } = statement.change {
+                        self.store.add_revocation(device, statement.signer)?;
+                    }
+                }
+            }
             if self.is_home(board) { self.store.add_statements(statements) } else { Ok(()) }
         };
+        if let Some(key) = record.header().action.seal_key().filter(|_| author.device == self.me.device) {
+            self.store.publish_short_key(board.no, key, stamp.seq)?;
+        }
         match &record.header().action {
             Action::Create { member, .. } | Action::Join { member, .. } => {
                 self.store.add_device_keys(author.member, &member.first)?;

@@ -2,11 +2,11 @@
 //!
 //! An intent is signed afresh each time that it is sent, against the roster and key of that moment.
 
-use hush_board::{Byline, Encoded};
+use hush_board::{Byline, Encoded, Sealing};
 use hush_keys::{InviteSecret, LoginRequest};
 use hush_proto::wire::{Challenge, Pass, Request};
 use hush_proto::{
-    BoardId, DeviceId, DeviceKeys, DeviceKind, Epoch, Link, MemberId, Record, Role, Seq, Time, VerifyKey,
+    BoardId, Change, DeviceId, Epoch, FileId, Link, MemberId, Record, Role, Seq, Statement, Time, VerifyKey,
 };
 use serde::{Deserialize, Serialize};
 use zeroize::Zeroizing;
@@ -19,13 +19,10 @@ pub(crate) type SecretBytes = Zeroizing<Vec<u8>>;
 
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Intent {
-    Event(Encoded),
-    Seal {
-        recipient: MemberId,
-        label: Option<String>,
-        by: Byline,
-        secret: SecretBytes,
-    },
+    Event(Encoded, Vec<FileId>),
+    Seal(SealIntent),
+    /// An event that goes in a `Mark` if its author is a reader.
+    Opened(Encoded),
     /// A board's id is the hash of `record`, so that alone is kept as signed. It holds no secret.
     Create {
         record: Record,
@@ -68,23 +65,57 @@ pub(crate) enum Intent {
     Purge {
         entry: Seq,
     },
-    AddDevice {
-        keys: DeviceKeys,
-        kind: DeviceKind,
-    },
+    /// A signed `Add` or `Reset`.
+    State(Statement),
     Revoke {
         device: DeviceId,
     },
+    /// `only` is an agent device's boards.
     Answer {
         request: LoginRequest,
+        only: Option<Vec<BoardId>>,
     },
 }
 
+#[derive(Serialize, Deserialize)]
+pub(crate) struct SealIntent {
+    pub skeleton: String,
+    pub sealing: Sealing,
+    pub label: Option<String>,
+    pub by: Byline,
+    pub payload: SecretBytes,
+    pub files: Vec<FileId>,
+    /// The one device that it is for, if it is not for all of the recipient's person devices.
+    pub named: Option<DeviceId>,
+    /// Agent devices that it is for as well.
+    pub agents: Vec<DeviceId>,
+}
+
+impl SealIntent {
+    pub fn new(sealing: Sealing, by: Byline) -> Self {
+        Self {
+            skeleton: String::new(),
+            sealing,
+            label: None,
+            by,
+            payload: SecretBytes::default(),
+            files: Vec::new(),
+            named: None,
+            agents: Vec::new(),
+        }
+    }
+}
+
 impl Intent {
+    pub fn event(event: Encoded) -> Self {
+        Self::Event(event, Vec::new())
+    }
+
     pub fn class(&self) -> Class {
         match self {
             Self::Create { .. } | Self::Join { .. } => Class::Entrance,
             Self::Remove { .. } | Self::Revoke { .. } | Self::CancelInvite { .. } => Class::Departure,
+            Self::State(Statement { change: Change::Reset { .. }, .. }) => Class::Departure,
             Self::Answer { .. } => Class::Answer,
             _ => Class::Ordinary,
         }

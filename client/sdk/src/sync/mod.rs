@@ -8,13 +8,16 @@ mod plan;
 mod project;
 mod pull;
 mod push;
+mod seals;
 mod submit;
 mod wait;
 mod writer;
 
 use hush_proto::wire::{Request, Response};
 
-pub(crate) use intent::{Credential, Intent};
+pub(crate) use ingest::Stored;
+pub(crate) use intent::{Credential, Intent, SealIntent};
+pub(crate) use submit::Step;
 
 use crate::connection::Connection;
 use crate::store::Class;
@@ -28,8 +31,12 @@ impl Client {
     ///
     /// Trouble with one board or one job is kept for whoever asks about it, and is no error here.
     pub(crate) fn synchronise(&mut self) -> Result<()> {
+        if self.recovering {
+            return Err(Error::Recovering);
+        }
         let waiting = self.store.jobs()?;
-        self.persistently(Self::pull_and_push)?;
+        // Seals expire whether or not the relay is there.
+        self.persistently(Self::pull_and_push).or_else(|error| self.store.burn_due(time::now()).and(Err(error)))?;
         self.report_jobs(waiting)
     }
 
@@ -54,6 +61,7 @@ impl Client {
         for board in self.store.boards()?.into_iter().filter(|board| board.stopped.is_some()) {
             let mut stopped = Vec::new();
             self.persistently(|client| {
+                client.refetch_stripped(board.no)?;
                 client.fetch_to_end(vec![client.store.board(board.no)?.cursor()], 0).map(|found| stopped = found)
             })?;
             if stopped.is_empty() {
@@ -96,7 +104,7 @@ impl Client {
     }
 
     fn connect(&self) -> Result<Connection> {
-        let mut connection = Connection::open(&self.relay, self.me.device, &self.secret)?;
+        let mut connection = Connection::open(&self.relay, (self.me.member, self.me.device), &self.secret)?;
         let seconds = (connection.relay_time().0 as i64 - time::now().0 as i64) / 1000;
         if seconds.abs() > TOLERATED_SKEW {
             self.notify(Notice::ClockSkew { seconds });

@@ -2,9 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use hush_proto::{Author, BoardId, DeviceId, Devices, Epoch, Role, Roster, Seq, Statement, Time, VerifyKey, limits};
+use hush_proto::{
+    Author, BoardId, DeviceId, DeviceKind, Devices, Epoch, Role, Roster, Seq, Statement, Time, VerifyKey, limits,
+};
 
 use crate::store::Holdings;
+
+/// Records of one kind in an append of chores, which keeps it within the limit whatever others have done.
+const MOST_OF_A_KIND: usize = 1024;
 
 /// The two clocks: the relay's decides what it admits, and `now` what this device will trust.
 #[derive(Clone, Copy)]
@@ -29,10 +34,12 @@ pub(super) struct Chores {
     pub grants: BTreeMap<Epoch, Vec<DeviceId>>,
     pub need: Vec<Epoch>,
     pub expired_invites: Vec<VerifyKey>,
+    /// Whether to publish a new short-lived key.
+    pub seal_key: bool,
 }
 
 impl Chores {
-    pub fn plan(roster: &Roster, me: &Author, keys: &Holdings, clocks: Clocks) -> Self {
+    pub fn plan(roster: &Roster, me: &Author, keys: &Holdings, clocks: Clocks, has_fresh_seal_key: bool) -> Self {
         let (mut chores, current) = (Self::default(), roster.epoch());
         let holds = |epoch: &Epoch| !keys.lacking.contains(epoch);
 
@@ -41,15 +48,19 @@ impl Chores {
                 roster.live_devices().filter(|(id, device)| *id != me.device && !device.kind.expired(clocks.now));
             let owed = others.flat_map(|(id, device)| {
                 // The current key opens the earlier ones, but for those that its author lacked.
-                let newcomer = (device.granted < current && holds(&current)).then_some(&keys.roots);
-                let roots =
-                    newcomer.into_iter().flatten().filter(|root| **root == current || device.granted == Epoch(0));
+                let roots = keys
+                    .roots
+                    .iter()
+                    .filter(|root| device.granted == Epoch(0) || (**root == current && device.granted < current));
                 let epochs: BTreeSet<_> =
                     roots.chain(device.needs.iter().filter(|epoch| holds(epoch))).copied().collect();
                 epochs.into_iter().map(move |epoch| (epoch, id))
             });
             for (epoch, device) in owed.take(limits::LIVE_DEVICES_PER_BOARD) {
                 chores.grants.entry(epoch).or_default().push(device);
+            }
+            while chores.grants.len() > MOST_OF_A_KIND {
+                chores.grants.pop_first();
             }
         }
 
@@ -65,9 +76,14 @@ impl Chores {
         }
 
         if me.governs() {
-            chores.expired_invites =
-                roster.invites().filter(|(_, invite)| invite.expires <= clocks.now).map(|(key, _)| key).collect();
+            chores.expired_invites = roster
+                .invites()
+                .filter(|(_, invite)| invite.expires <= clocks.now)
+                .map(|(key, _)| key)
+                .take(MOST_OF_A_KIND)
+                .collect();
         }
+        chores.seal_key = !has_fresh_seal_key && me.kind == DeviceKind::Person && !roster.is_home();
         chores
     }
 

@@ -1,7 +1,7 @@
 //! Turning verified records into entries: decrypt, judge, store, index.
 
-use hush_board::{Event, Opened};
-use hush_proto::{Action, Author, Change, Header, Role, Seq, Stamped, Statement};
+use hush_board::{Carrier, Event, Opened};
+use hush_proto::{Action, Author, Change, DeviceKind, Header, Role, Seq, Stamp, Stamped, Statement};
 use serde::de::DeserializeOwned;
 
 use super::keyring::Keyring;
@@ -13,7 +13,8 @@ const BATCH_BYTES: usize = 8 << 20;
 
 impl Client {
     pub(crate) fn project_all(&self) -> Result<()> {
-        self.store.boards()?.into_iter().try_for_each(|board| self.project(board).map(drop))
+        self.store.boards()?.into_iter().try_for_each(|board| self.project(board).map(drop))?;
+        self.reveal_own_posts()
     }
 
     /// Applies all of a board's records that are verified, and returns the board as it then is.
@@ -44,17 +45,10 @@ impl Client {
             applied = stamped.stamp.seq;
             wrote |= author.device == self.me.device;
 
-            if let Action::Purge { events } = &header.action
-                && board.named_at.is_some_and(|named_at| events.contains(&named_at))
-            {
-                // Handles hang on that event, so all that follows it must be judged again.
-                self.store.ledger(board.no).clear(board.tip().next())?;
-                return self.store.board(board.no);
-            }
             if header.action.has_parts() {
                 self.apply_event(&board, &mut keyring, &stamped, &header, &author)?;
             } else {
-                self.apply_public(&board, &header.action, applied, &author)?;
+                self.apply_public(&board, &header.action, stamped.stamp, &author)?;
             }
         }
         self.store.set_applied(board.no, applied)?;
@@ -87,25 +81,34 @@ impl Client {
         let opened = Opened {
             stamp: *stamp,
             author,
-            invite: invite.is_some(),
-            on_home: self.is_home(board),
+            carrier: match header.action {
+                Action::Invite { .. } => Carrier::Invite,
+                Action::Mark => Carrier::Mark,
+                _ if self.is_home(board) => Carrier::HomeEvent,
+                _ => Carrier::Event,
+            },
             purged: record.content().is_none(),
             skeleton: skeleton.and_then(|json| Event::skeleton(&json)),
             content: content.as_ref().map(|json| json.as_slice()),
         };
-        let cause = Cause { seq: stamp.seq, author: author.member, invite };
-        hush_board::apply(&ledger, &opened)?
-            .into_iter()
-            .try_for_each(|change| ledger.record(change, &cause, self.me.member))
+        let cause = Cause { stamp: *stamp, author: author.member, device: author.device, invite };
+        hush_board::apply(&ledger, &opened)?.into_iter().try_for_each(|change| match change {
+            hush_board::Change::Sealed(seal) => self.take_seal(board, stamp.seq, &seal),
+            change => ledger.record(change, &cause, self.me.member),
+        })
     }
 
-    fn apply_public(&self, board: &Board, action: &Action, seq: Seq, author: &Author) -> Result<()> {
+    fn apply_public(&self, board: &Board, action: &Action, stamp: Stamp, author: &Author) -> Result<()> {
         let ledger = self.store.ledger(board.no);
         match action {
             Action::Join { invite, .. } => {
                 let change = ledger.invited(*invite)?.map(|handle| hush_board::joined(&ledger, author.member, handle));
                 if let Some(change) = change.transpose()?.flatten() {
-                    ledger.record(change, &Cause { seq, author: author.member, invite: None }, self.me.member)?;
+                    ledger.record(
+                        change,
+                        &Cause { stamp, author: author.member, device: author.device, invite: None },
+                        self.me.member,
+                    )?;
                 }
             }
             Action::Purge { events } => events.iter().try_for_each(|event| ledger.purge(*event))?,
@@ -113,9 +116,10 @@ impl Client {
         }
 
         // What happened before this device came, or by its own hand, is no news.
-        let since = board.log.roster().device(self.me.device).map(|(me, device)| me.joined.max(device.added));
+        let me = board.log.roster().device(self.me.device).filter(|(_, device)| device.kind != DeviceKind::Recovery);
+        let since = me.map(|(me, device)| me.joined.max(device.added));
         if author.device != self.me.device
-            && since.is_some_and(|since| seq > since)
+            && since.is_some_and(|since| stamp.seq > since)
             && (board.applied > Seq(0) || self.is_home(board))
         {
             self.tell(board, action, author)?;
@@ -134,6 +138,19 @@ impl Client {
             (Action::Remove { member }, _) => Notice::Departed { board: board.title(), member: name(*member)? },
             (Action::Devices { .. }, _) if author.member != self.me.member => {
                 Notice::DevicesChanged { board: board.title(), member: name(author.member)? }
+            }
+            // A thief can add a device to one board, and leave the home board out of it.
+            (Action::Devices { statements }, _) if self.me.home.is_some() => {
+                for device in
+                    statements.iter().flat_map(Statement::device_keys).map(|keys| keys.device_id(self.me.member))
+                {
+                    if self.store.device_name(device)?.is_none()
+                        && self.home_devices()?.is_some_and(|home| home.get(device).is_none())
+                    {
+                        self.notify(Notice::DeviceAdded { name: "unnamed".into(), id: format!("{device:.12}") });
+                    }
+                }
+                return Ok(());
             }
             (Action::Rotate { .. }, _) => Notice::KeyRotated { board: board.title() },
             _ => return Ok(()),

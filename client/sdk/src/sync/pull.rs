@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use hush_proto::wire::{Cursor, Page, Request, Response};
-use hush_proto::{BoardId, limits};
+use hush_proto::{BoardId, Log, Parsed, Seq, limits};
 
 use super::ingest::Misbehaviour;
-use crate::store::Board;
+use crate::store::{Board, BoardNo};
 use crate::{Client, Error, Result};
 
 impl Board {
@@ -32,6 +32,32 @@ impl Client {
         self.project_all()?;
         let listed: Vec<_> = self.store.boards()?.iter().skip(known).map(Board::cursor).collect();
         if listed.is_empty() { Ok(()) } else { self.pull(&listed, 0) }
+    }
+
+    /// Asks again for content that the relay left out with no purge to account for it.
+    pub(super) fn refetch_stripped(&mut self, no: BoardNo) -> Result<()> {
+        let board = self.store.board(no)?;
+        for seq in board.log.unaccounted() {
+            let cursors = vec![Cursor { board: board.id, after: Seq(seq.0 - 1) }];
+            let Response::Pages(pages) = self.ask_relay(&Request::Fetch { cursors, hold: 0 })? else {
+                return Err(Error::Garbled);
+            };
+            let mut held = self.store.record(no, seq)?;
+            let Some(offered) = pages.into_iter().flatten().flat_map(|page| page.records).next() else { continue };
+            held.record.content = offered.record.content;
+            // The signed header holds the content's hash.
+            if held.record.content().is_some() && Parsed::new(held.record.clone()).is_ok() {
+                self.store.write(|| {
+                    let board = self.store.board(no)?;
+                    let mut log = Log::clone(&board.log);
+                    log.found_content(seq);
+                    self.store.replace_record(no, &held)?;
+                    self.store.save_log(no, log, board.tip())?;
+                    self.store.ledger(no).clear(seq)
+                })?;
+            }
+        }
+        Ok(())
     }
 
     /// Returns the boards that it had to stop.

@@ -8,6 +8,7 @@ use backon::{BackoffBuilder, ExponentialBuilder};
 use hush_proto::wire::{Refusal, Request, Response};
 use hush_proto::{Record, Seq};
 
+use super::Intent;
 use super::duty::Duty;
 use super::ingest::Misbehaviour;
 use super::pull::remainder;
@@ -50,6 +51,7 @@ impl Client {
             }
             again |= self.share_seal_keys()?;
         }
+        self.store.burn_due(crate::time::now())?;
         self.answer_logins()
     }
 
@@ -72,7 +74,12 @@ impl Client {
 
             let records = match (self.sign(&board, &duty), &duty) {
                 (
-                    Err(error @ (Error::Rule(_) | Error::NoKey(_) | Error::NoSuchMember { .. })),
+                    Err(
+                        error @ (Error::Rule(_)
+                        | Error::NoKey(_)
+                        | Error::NoSuchMember { .. }
+                        | Error::CannotReceive(_)),
+                    ),
                     Duty::Intents(intents),
                 ) => {
                     self.blocked.insert(intents[0].job, error);
@@ -95,12 +102,14 @@ impl Client {
                 continue;
             }
 
-            match self.append(&board, records)? {
+            let seals = matches!(&duty, Duty::Intents(intents) if matches!(intents[0].intent, Intent::Seal(_)));
+            match self.append(&board, records, seals)? {
                 Ok(()) => appended = true,
                 // The log has moved on, so the duty may be a different one now.
                 Err(_) if self.store.board(board.no)?.tip() > board.tip() => {
                     std::thread::sleep(pauses.next().ok_or(Error::Contended)?)
                 }
+                Err(_) if matches!(duty, Duty::Chores(_)) => *chores = MOST_CHORES,
                 // A relay that refuses a removal gets nothing else on this board until it takes it.
                 Err(refusal) => return Err(Error::Refused(refusal)),
             }
@@ -108,9 +117,10 @@ impl Client {
     }
 
     /// Sends records, and brings the board up to date whatever the verdict.
-    fn append(&mut self, board: &Board, records: Vec<Record>) -> Result<Result<(), Refusal>> {
+    fn append(&mut self, board: &Board, records: Vec<Record>, same_keys: bool) -> Result<Result<(), Refusal>> {
         let (cursor, last) = (board.cursor(), records.last().map(|record| record.signature));
-        let Response::Appended { verdict, page } = self.ask_relay(&Request::Append { cursor, records })? else {
+        let Response::Appended { verdict, page } = self.ask_relay(&Request::Append { cursor, records, same_keys })?
+        else {
             return Err(Error::Garbled);
         };
         let rest = page.as_ref().and_then(|page| remainder(cursor, page));

@@ -19,6 +19,12 @@ impl Client {
         self.deliver(job)
     }
 
+    /// The same for one step, unless an earlier try has left its operation in the outbox.
+    pub(crate) fn submit_once(&mut self, what: &str, step: Step) -> Result<()> {
+        let job = self.store.write(|| self.store.job_of(step.1)?.map_or_else(|| self.save(what, [step]), Ok))?;
+        self.deliver(job)
+    }
+
     pub(crate) fn save(&self, what: &str, steps: impl IntoIterator<Item = Step>) -> Result<u64> {
         self.store.write(|| {
             let job = self.store.add_job(what, time::now(), None)?;
@@ -30,7 +36,7 @@ impl Client {
     /// The step that tells this member's other devices something.
     pub(crate) fn note(&self, note: &Note) -> Result<Step> {
         let (home, op) = (self.home_board()?.ok_or(Error::DamagedStore)?, new_op());
-        Ok((home.no, op, Intent::Event(Event::encode(op, Kind::Home, &Byline::default(), note))))
+        Ok((home.no, op, Intent::event(Event::encode(op, Kind::Home, &Byline::default(), note))))
     }
 
     /// Sends a saved job. Success means that all of it is in the verified log.
@@ -80,20 +86,15 @@ impl Client {
         Ok(entrances.iter().any(|queued| queued.job == job.no && matches!(queued.intent, Intent::Join { .. })))
     }
 
-    /// Takes a job out of the outbox. A board that it listed and never entered is noted as such.
+    /// Takes a job out of the outbox. A board that it has listed stays listed: the relay may have
+    /// taken what it says that it refused.
     pub(crate) fn drop_job(&self, job: &Job) -> Result<()> {
-        self.store.write(|| {
-            let enters = self.store.all_queued(Class::Entrance)?.iter().any(|queued| queued.job == job.no);
-            let board = self.store.board(job.board)?;
-            if enters && self.is_home(&board) {
-                return Err(Error::NoSuchJob(job.no));
-            }
-            self.store.cancel_job(job.no)?;
-            if enters && board.listed {
-                self.save("a note to your other devices", [self.note(&Note::Abandoned { board: board.id })?])?;
-            }
-            Ok(())
-        })
+        let enters = self.store.all_queued(Class::Entrance)?.iter().any(|queued| queued.job == job.no);
+        if enters && self.is_home(&self.store.board(job.board)?) {
+            Err(Error::NoSuchJob(job.no))
+        } else {
+            self.store.cancel_job(job.no)
+        }
     }
 
     /// Tells what became of the jobs that earlier commands left.

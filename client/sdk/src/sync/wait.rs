@@ -63,7 +63,10 @@ impl Client {
             });
             match synced {
                 Ok(()) => (outage, pauses, told) = (None, backoff.build(), false),
-                Err(error) if error.is_unreachable() => outage = Some(error),
+                Err(error) if error.is_unreachable() => {
+                    outage = Some(error);
+                    self.store.burn_due(crate::time::now())?;
+                }
                 Err(error) => return Err(error),
             }
             self.report_jobs(waiting)?;

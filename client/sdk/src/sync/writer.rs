@@ -3,8 +3,8 @@
 use hush_board::Encoded;
 use hush_keys::{EpochKey, PartKeys, random};
 use hush_proto::{
-    Action, BoardId, Change, DeviceId, Draft, Epoch, Header, Link, Nonce, Parsed, Position, RECORD_VERSION, Record,
-    Roster, Statement, Time, Unsigned, Violation,
+    Action, BoardId, Change, DeviceId, Draft, Epoch, FileId, Header, Link, Nonce, Parsed, Position, RECORD_VERSION,
+    Record, Roster, Statement, Time, Unsigned,
 };
 
 use super::ingest::Stored;
@@ -14,6 +14,8 @@ use crate::{Client, Error, Result};
 
 /// Wraps in one `Grant`, which keeps its header within the limit.
 const WRAPS_PER_GRANT: usize = 1024;
+/// A member can leave others with any number of unlinked keys. Those beyond this travel by grants.
+const LINKS_PER_ROTATE: usize = 1024;
 
 pub(super) struct Writer<'a> {
     client: &'a Client,
@@ -58,9 +60,9 @@ impl<'a> Writer<'a> {
         self.signed(record)
     }
 
-    /// Adds an `Event` or an `Invite`, encrypted under the current key.
-    pub fn encrypted(mut self, action: Action, event: &Encoded) -> Result<Self> {
-        let header = self.header(action);
+    /// Adds a record with parts, encrypted under the current key.
+    pub fn encrypted(mut self, action: Action, event: &Encoded, files: &[FileId]) -> Result<Self> {
+        let header = Header { files: files.to_vec(), ..self.header(action) };
         let keys = match self.keys.take() {
             Some(keys) => keys,
             None => self.key(header.epoch)?.part_keys(self.board.id, header.epoch),
@@ -84,8 +86,12 @@ impl<'a> Writer<'a> {
     pub fn rotate(mut self) -> Result<Self> {
         let (board, epoch, key) = (self.board.id, self.roster().epoch().next(), EpochKey::generate());
         let roots = self.client.store.holdings(self.board.no)?.roots;
-        let earlier =
-            roots.into_iter().map(|root| Ok(key.link_back(board, root, &self.key(root)?))).collect::<Result<_>>()?;
+        let earlier = roots
+            .into_iter()
+            .rev()
+            .take(LINKS_PER_ROTATE)
+            .map(|root| Ok(key.link_back(board, root, &self.key(root)?)))
+            .collect::<Result<_>>()?;
         self = self.public(Action::Rotate { commitment: key.commitment(board, epoch), earlier })?;
         self.keys = Some(key.part_keys(board, epoch));
 
@@ -100,6 +106,10 @@ impl<'a> Writer<'a> {
         for (epoch, devices) in &chores.grants {
             let key = self.key(*epoch)?;
             self = self.grant(*epoch, &key, devices.clone())?;
+        }
+        if chores.seal_key {
+            let key = self.client.store.next_short_key(self.board.no)?;
+            self = self.public(Action::SealKey { key })?;
         }
         if !chores.need.is_empty() {
             self = self.public(Action::NeedKey { epochs: chores.need.clone() })?;
@@ -120,15 +130,8 @@ impl<'a> Writer<'a> {
     }
 
     fn key(&self, epoch: Epoch) -> Result<EpochKey> {
-        let author = self.roster().author(self.client.me.device)?;
-        let missing = || {
-            if author.role == hush_proto::Role::Reader {
-                Violation::ReadOnly.into()
-            } else {
-                Error::NoKey(self.board.title())
-            }
-        };
-        self.client.store.epoch(self.board.no, epoch)?.key.ok_or_else(missing)
+        self.roster().author(self.client.me.device)?;
+        self.client.store.epoch(self.board.no, epoch)?.key.ok_or_else(|| Error::NoKey(self.board.title()))
     }
 
     fn header(&self, action: Action) -> Header {

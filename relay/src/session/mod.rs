@@ -1,10 +1,13 @@
 //! What one authenticated connection may do, and the answers to its requests.
 
+mod devices;
+mod files;
+
 use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::select_all;
-use hush_proto::wire::{Authenticate, Challenge, Cursor, LONGEST_HOLD, Page, Pass, Refusal, Request, Response, Slot};
+use hush_proto::wire::{Authenticate, Challenge, Cursor, LONGEST_HOLD, Page, Pass, Refusal, Request, Response};
 use hush_proto::{
     Action, BoardId, DeviceId, Log, MemberId, Parsed, Position, Record, Seq, Stamped, VerifyKey, Violation, limits,
 };
@@ -16,7 +19,6 @@ use tokio::time::timeout;
 use crate::Error;
 use crate::committer::Work;
 use crate::error::Failure;
-use crate::logins::{Login, LoginChange};
 use crate::server::Shared;
 use crate::store::Key;
 
@@ -27,6 +29,8 @@ const QUICK_RECORDS: u64 = 64;
 pub(crate) struct Session {
     relay: Arc<Shared>,
     challenge: Challenge,
+    /// A claim, which counts only where a roster bears it out.
+    member: MemberId,
     device: DeviceId,
     key: VerifyKey,
     knows_signup_token: bool,
@@ -40,6 +44,7 @@ impl Session {
         Some(Self {
             relay,
             challenge,
+            member: claim.member,
             device: claim.device,
             key: claim.key,
             knows_signup_token: false,
@@ -51,14 +56,20 @@ impl Session {
         let result = match request {
             Request::Present(pass) => self.present(pass).map(|()| Response::Done),
             Request::Fetch { cursors, hold } => self.fetch(&cursors, hold).await.map(Response::Pages),
-            Request::Append { cursor, records } => {
-                let verdict = Failure::split(self.append(cursor.board, records).await)?;
+            Request::Append { cursor, records, same_keys } => {
+                let verdict =
+                    Failure::split(self.append(cursor.board, records, same_keys.then_some(cursor.after)).await)?;
                 let mut room = limits::PAGE_BYTES;
                 Ok(Response::Appended { verdict, page: self.page(cursor, &mut room)? })
             }
             Request::Login { member, slot, request, hold } => self.login(member, slot, request, hold).await,
             Request::ReadLogin { member, slot } => self.read_login(member, slot),
             Request::AnswerLogin { member, slot, answer } => self.answer_login(member, slot, answer).await,
+            Request::PutChunk { board, file, index, bytes } => self.put_chunk(board, file, index, bytes).await,
+            Request::CountChunks { board, file } => self.count_chunks(board, file).await,
+            Request::GetChunk { board, seq, file, index } => self.get_chunk(board, seq, file, index).await,
+            Request::SetHome { key, pointer } => self.set_home(key, pointer).await,
+            Request::FindHome => self.find_home(),
         };
         Ok(Failure::split(result)?.unwrap_or_else(Response::Refused))
     }
@@ -92,6 +103,13 @@ impl Session {
         }
         let (member, device) = roster.device(self.device).filter(|(_, device)| device.key == self.key)?;
         [member.left, device.out, Some(log.tip().seq)].into_iter().flatten().min()
+    }
+
+    /// A device that was added after its member left a board may fetch up to that, to see for itself
+    /// that they are gone.
+    fn reach_after_leaving(&self, log: &Log) -> Result<Option<Seq>, Error> {
+        let Some(left) = log.roster().member(self.member).and_then(|member| member.left) else { return Ok(None) };
+        Ok(self.acts_for(self.member)?.then_some(left))
     }
 
     async fn fetch(&self, cursors: &[Cursor], hold: u32) -> Result<Vec<Option<Page>>, Failure> {
@@ -128,11 +146,14 @@ impl Session {
         let Some(followed) = boards.follow(board)? else { return Ok(None) };
         let behind = followed.borrow().tip().seq.0.saturating_sub(after.0);
 
+        let log = followed.borrow().clone();
+        let after_leaving = if self.reach(&log).is_none() { self.reach_after_leaving(&log)? } else { None };
+
         let mut read = || {
             // Taken first, so that the log reaches the purge of any content that is found missing.
             let _settled = boards.settled.read().expect("no commit panics");
             let log = followed.borrow().clone();
-            let Some(reach) = self.reach(&log) else { return Ok(None) };
+            let Some(reach) = self.reach(&log).or(after_leaving) else { return Ok(None) };
             let end: Position = if reach == log.tip().seq {
                 log.tip().position()
             } else {
@@ -154,7 +175,7 @@ impl Session {
         if behind > QUICK_RECORDS { block_in_place(read) } else { read() }
     }
 
-    async fn append(&self, board: BoardId, records: Vec<Record>) -> Result<(), Failure> {
+    async fn append(&self, board: BoardId, records: Vec<Record>, same_keys_since: Option<Seq>) -> Result<(), Failure> {
         require((1..=limits::RECORDS_PER_APPEND).contains(&records.len()), Refusal::OverLimit)?;
         // Before any costly check, so that a stranger's append costs next to nothing.
         require(self.may_append(board, &records[0])?, Refusal::Denied)?;
@@ -162,7 +183,9 @@ impl Session {
         let long = records.len() as u64 > QUICK_RECORDS;
         let check = || records.into_iter().map(|record| self.check_own(record)).collect::<Result<Vec<_>, _>>();
         let records = if long { block_in_place(check) } else { check() }?;
-        self.relay.committer.submit(Work::Append(board, records)).await
+        let purges = records.iter().any(|record| matches!(record.header().action, Action::Purge { .. }));
+        self.relay.committer.submit(Work::Append(board, records, same_keys_since)).await?;
+        if purges { self.relay.delete_purged_files().await } else { Ok(()) }
     }
 
     fn may_append(&self, board: BoardId, first: &Record) -> Result<bool, Failure> {
@@ -174,7 +197,7 @@ impl Session {
                 let mut invites = self.invites.iter().map(|(board, key)| self.is_open(*board, *key));
                 self.knows_signup_token || invites.any(|open| open.is_ok_and(|open| open))
             }
-            Action::Create { home: false, member } => self.acts_for(member.first.member_id())?,
+            Action::Create { home: false, member, .. } => self.acts_for(member.first.member_id())?,
             _ => false,
         })
     }
@@ -198,34 +221,6 @@ impl Session {
         Ok(home.is_some_and(|home| {
             home.roster().live_device(self.device).is_some_and(|(_, device)| device.key == self.key)
         }))
-    }
-
-    fn stored_login(&self, member: MemberId, slot: Slot) -> Result<Option<Login>, Error> {
-        let _settled = self.relay.boards.settled.read().expect("no commit panics");
-        Ok(self.relay.boards.store.get(Key::Login(member, slot))?.filter(Login::is_current))
-    }
-
-    async fn login(&self, member: MemberId, slot: Slot, request: Vec<u8>, hold: u32) -> Result<Response, Failure> {
-        require(self.home(member)?.is_some(), Refusal::UnknownMember)?;
-        let mut answered = self.relay.answered.subscribe();
-        if self.stored_login(member, slot)?.is_none() {
-            self.relay.committer.submit(Work::Login(LoginChange::Request { member, slot, request })).await?;
-        }
-        let answer = || Ok::<_, Error>(self.stored_login(member, slot)?.and_then(|login| login.answer));
-        let _ = timeout(held(hold), answered.wait_for(|()| !matches!(answer(), Ok(None)))).await.map(drop);
-        Ok(Response::Answer(answer()?))
-    }
-
-    fn read_login(&self, member: MemberId, slot: Slot) -> Result<Response, Failure> {
-        require(self.acts_for(member)?, Refusal::Denied)?;
-        Ok(Response::LoginRequest(self.stored_login(member, slot)?.ok_or(Refusal::UnknownLogin)?.request))
-    }
-
-    async fn answer_login(&self, member: MemberId, slot: Slot, answer: Vec<u8>) -> Result<Response, Failure> {
-        require(self.acts_for(member)?, Refusal::Denied)?;
-        self.relay.committer.submit(Work::Login(LoginChange::Answer { member, slot, answer })).await?;
-        self.relay.answered.send_replace(());
-        Ok(Response::Done)
     }
 }
 

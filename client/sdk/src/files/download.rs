@@ -1,0 +1,122 @@
+//! Fetching a file.
+//!
+//! Its chunks are kept, still encrypted, in the home until the whole has been used. That lets a cut
+//! transfer go on, and lets all of a file be checked before any of it goes where it cannot be taken back.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::os::unix::fs::FileExt;
+use std::path::PathBuf;
+
+use hush_board::Attachment;
+use hush_keys::{FileCipher, FileKey, Layout};
+use hush_proto::limits::{CHUNK_BYTES, CHUNK_OVERHEAD};
+use hush_proto::wire::{Refusal, Request, Response};
+use hush_proto::{BoardId, Seq};
+use zeroize::Zeroizing;
+
+use super::pipeline::Pipeline;
+use crate::{Client, Error, Progress, Result, Stage};
+
+/// A file that is all here, and is the one that its record names.
+pub(crate) struct Download {
+    spool: File,
+    path: PathBuf,
+    layout: Layout,
+    cipher: FileCipher,
+}
+
+impl Download {
+    pub fn write_to(&self, to: &mut dyn Write) -> Result<()> {
+        for index in 0..self.layout.chunks() {
+            let chunk =
+                self.spooled(index).ok_or_else(|| Error::file(&self.path)(io::ErrorKind::InvalidData.into()))?;
+            to.write_all(&chunk).map_err(Error::Output)?;
+        }
+        Ok(())
+    }
+
+    /// Deletes the copy in the home. One that is only dropped stays for the next try.
+    pub fn finish(self) {
+        // A process that had the same file may have deleted it.
+        let _ = fs::remove_file(&self.path);
+    }
+
+    fn offset(index: u32) -> u64 {
+        u64::from(index) * (CHUNK_BYTES + CHUNK_OVERHEAD) as u64
+    }
+
+    fn spooled(&self, index: u32) -> Option<Zeroizing<Vec<u8>>> {
+        let mut chunk = vec![0; self.layout.encrypted_len(index)];
+        self.spool.read_exact_at(&mut chunk, Self::offset(index)).ok()?;
+        self.decrypt(index, chunk)
+    }
+
+    /// The file's own bytes in a chunk.
+    fn decrypt(&self, index: u32, chunk: Vec<u8>) -> Option<Zeroizing<Vec<u8>>> {
+        let mut chunk = Zeroizing::new(chunk);
+        (chunk.len() == self.layout.encrypted_len(index)).then_some(())?;
+        self.cipher.decrypt(index, index + 1 == self.layout.chunks(), &mut chunk).ok()?;
+        chunk.truncate(self.layout.content_len(index));
+        Some(chunk)
+    }
+}
+
+impl Client {
+    /// Fetches and checks the file of the record at `seq`. `draft` gets its bytes as they come, and
+    /// must be thrown away if this fails.
+    pub(crate) fn download(
+        &mut self,
+        board: BoardId,
+        seq: Seq,
+        file: &Attachment,
+        draft: &mut dyn Write,
+    ) -> Result<Download> {
+        let (key, layout) = FileKey::restore(&file.key.0).zip(Layout::of(file.size)).ok_or(Error::BadFile(seq.0))?;
+        let (spool, path) = self.home.scratch(&format!("file-{board:.16}-{seq}"))?;
+        let (download, mut hasher) = (Download { spool, path, layout, cipher: key.cipher(file.id) }, key.hasher());
+
+        let mut pipeline = Pipeline::new(self);
+        // The first chunk that has not been asked for. Once one is missing here, so are all the rest.
+        let mut unasked = 0;
+        let mut fetch = || {
+            for index in 0..layout.chunks() {
+                let chunk = match pipeline.is_empty().then(|| download.spooled(index)).flatten() {
+                    Some(chunk) => chunk,
+                    None => {
+                        pipeline.client.outage.take().map_or(Ok(()), Err)?;
+                        unasked = index.max(unasked);
+                        while !pipeline.is_full() && unasked < layout.chunks() {
+                            pipeline.push(Request::GetChunk { board, seq, file: file.id, index: unasked });
+                            unasked += 1;
+                        }
+                        let Response::Chunk(chunk) = pipeline.pop()? else { return Err(Error::Garbled) };
+                        download
+                            .spool
+                            .write_all_at(&chunk, Download::offset(index))
+                            .map_err(Error::file(&download.path))?;
+                        download.decrypt(index, chunk).ok_or(Error::BadFile(seq.0))?
+                    }
+                };
+                hasher.update(&chunk);
+                draft.write_all(&chunk).map_err(Error::Output)?;
+                let done = file.size.min(u64::from(index + 1) * CHUNK_BYTES as u64);
+                pipeline.client.options.observer.progress(Progress {
+                    stage: Stage::Downloading,
+                    done,
+                    total: file.size,
+                });
+            }
+            // Everyone who can read the record has the key, so the tags alone would let any of them swap the file.
+            if hasher.finish() == file.hash { Ok(()) } else { Err(Error::BadFile(seq.0)) }
+        };
+        match fetch() {
+            Ok(()) => Ok(download),
+            Err(Error::BadFile(_) | Error::Refused(Refusal::NoSuchChunk)) => {
+                download.finish();
+                Err(Error::BadFile(seq.0))
+            }
+            Err(error) => Err(error),
+        }
+    }
+}

@@ -1,0 +1,8 @@
+//! Files of any size, a chunk at a time.
+
+mod download;
+mod pipeline;
+mod upload;
+
+pub(crate) use download::Download;
+pub use upload::Source;

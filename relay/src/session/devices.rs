@@ -1,0 +1,63 @@
+//! Requests that help a new device find its member: logins, and recovery.
+
+use hush_proto::wire::{HomePointer, Refusal, Response, Slot};
+use hush_proto::{MemberId, VerifyKey};
+use tokio::time::timeout;
+
+use super::{Session, held, require};
+use crate::Error;
+use crate::committer::Work;
+use crate::error::Failure;
+use crate::logins::{Login, LoginChange};
+use crate::store::Key;
+
+impl Session {
+    fn stored_login(&self, member: MemberId, slot: Slot) -> Result<Option<Login>, Error> {
+        let _settled = self.relay.boards.settled.read().expect("no commit panics");
+        Ok(self.relay.boards.store.get(Key::Login(member, slot))?.filter(Login::is_current))
+    }
+
+    pub(super) async fn login(
+        &self,
+        member: MemberId,
+        slot: Slot,
+        request: Vec<u8>,
+        hold: u32,
+    ) -> Result<Response, Failure> {
+        require(self.home(member)?.is_some(), Refusal::UnknownMember)?;
+        let mut answered = self.relay.answered.subscribe();
+        if self.stored_login(member, slot)?.is_none() {
+            self.relay.committer.submit(Work::Login(LoginChange::Request { member, slot, request })).await?;
+        }
+        let answer = || Ok::<_, Error>(self.stored_login(member, slot)?.and_then(|login| login.answer));
+        let _ = timeout(held(hold), answered.wait_for(|()| !matches!(answer(), Ok(None)))).await.map(drop);
+        Ok(Response::Answer(answer()?))
+    }
+
+    pub(super) fn read_login(&self, member: MemberId, slot: Slot) -> Result<Response, Failure> {
+        require(self.acts_for(member)?, Refusal::Denied)?;
+        Ok(Response::LoginRequest(self.stored_login(member, slot)?.ok_or(Refusal::UnknownLogin)?.request))
+    }
+
+    pub(super) async fn answer_login(
+        &self,
+        member: MemberId,
+        slot: Slot,
+        answer: Vec<u8>,
+    ) -> Result<Response, Failure> {
+        require(self.acts_for(member)?, Refusal::Denied)?;
+        self.relay.committer.submit(Work::Login(LoginChange::Answer { member, slot, answer })).await?;
+        self.relay.answered.send_replace(());
+        Ok(Response::Done)
+    }
+
+    pub(super) async fn set_home(&self, key: VerifyKey, pointer: HomePointer) -> Result<Response, Failure> {
+        require(self.acts_for(pointer.member)?, Refusal::Denied)?;
+        pointer.verify(key)?;
+        self.relay.committer.submit(Work::SetHome(key, pointer)).await.map(|()| Response::Done)
+    }
+
+    pub(super) fn find_home(&self) -> Result<Response, Failure> {
+        Ok(Response::Home(self.relay.boards.store.get(Key::Recovery(self.key))?.ok_or(Refusal::UnknownPhrase)?))
+    }
+}
