@@ -86,7 +86,7 @@ impl Client {
         // The ids count up from one that is random, so that they are stored in order.
         let first = u128::from_be_bytes(new_op().0);
         let mut ops: HashMap<u64, OpId> = HashMap::new();
-        for (line, json) in (1..).zip(lines.lines()) {
+        for (line, json) in (1..).zip(lines.lines().flat_map(|line| line.split('\r'))) {
             // Files that were joined end to end have a byte order mark in the middle.
             let json = json.trim_start_matches('\u{feff}').trim();
             if json.is_empty() {
