@@ -1,4 +1,6 @@
-//! The protocol's limits. docs/protocol.md lists them.
+//! The limits of the protocol and of the relay. docs/limits.md lists them.
+
+use std::time::Duration;
 
 const KIB: usize = 1024;
 const MIB: usize = 1024 * KIB;
@@ -36,3 +38,24 @@ pub const PURGED_EVENTS: usize = 1024;
 pub const LOGIN_REQUEST_BYTES: usize = 4 * KIB;
 pub const LOGIN_ANSWER_BYTES: usize = 2 * MIB;
 pub const LOGINS_PER_MEMBER: usize = 64;
+
+/// Boards that one member may create on a relay.
+pub const BOARDS_PER_MEMBER: u32 = 4000;
+/// The records and files of one board, unless the relay's operator says otherwise.
+pub const BOARD_QUOTA: u64 = 100 << 30;
+pub const CONNECTIONS: usize = 50_000;
+/// Connections that have not shown that they belong. Past this, the oldest makes room.
+pub const STRANGERS: usize = 1024;
+/// What such a connection may send as one message, and how long it may stay.
+pub const STRANGER_FRAME_BYTES: usize = 16 * KIB;
+pub const STRANGER_STAY: Duration = Duration::from_secs(60);
+pub const TIME_TO_AUTHENTICATE: Duration = Duration::from_secs(10);
+/// How long a peer may take to send its next request, or to read a reply.
+pub const PATIENCE: Duration = Duration::from_secs(300);
+pub const INVITES_PER_CONNECTION: usize = 64;
+/// For one device. An append counts once more for each [`RECORDS_PER_REQUEST`] of its records.
+pub const REQUESTS_A_SECOND: u32 = 500;
+pub const REQUEST_BURST: u32 = 2000;
+pub const RECORDS_PER_REQUEST: usize = 32;
+/// How far ahead of the relay's clock the stamps of a repair may be.
+pub const CLOCK_LEAD: Duration = Duration::from_secs(10 * 60);

@@ -231,6 +231,19 @@ impl Draft<'_> {
         Ok(Extension { base: base.tip, roster, tip, links, unaccounted, records })
     }
 
+    /// Checks every signature.
+    pub fn finish_strictly(self) -> Result<Extension, Violation> {
+        for Admitted { author, record, .. } in &self.records {
+            author.key.verify(&record.digest(), &record.record().signature)?;
+        }
+        self.finish()
+    }
+
+    /// Whether some content is missing whose purge has not come yet.
+    pub fn has_gaps(&self) -> bool {
+        !self.unaccounted.is_empty()
+    }
+
     pub fn roster(&self) -> &Arc<Roster> {
         &self.roster
     }

@@ -87,22 +87,29 @@ pub enum Request {
         #[serde(with = "serde_bytes")]
         answer: Vec<u8>,
     },
-    /// Stores a chunk of one of this device's files. Answered with `Done`, once it is on disk.
+    /// Stores a chunk of one of this device's files, or with `seq` a chunk that the relay lacks of a
+    /// file that that record names. Answered with `Done`, once it is on disk.
     PutChunk {
         board: BoardId,
+        seq: Option<Seq>,
         file: FileId,
         index: u32,
         #[serde(with = "serde_bytes")]
         bytes: Vec<u8>,
     },
     /// Asks how many of that file's first chunks are stored. Answered with `Count`.
-    CountChunks { board: BoardId, file: FileId },
+    CountChunks { board: BoardId, seq: Option<Seq>, file: FileId },
     /// A chunk of a file that the record at `seq` names. Answered with `Chunk`.
     GetChunk { board: BoardId, seq: Seq, file: FileId, index: u32 },
     /// From a device of the pointer's member. Answered with `Done`.
     SetHome { key: VerifyKey, pointer: HomePointer },
     /// Asks for the pointer that this connection's key signed. Answered with `Home`.
     FindHome,
+    /// Extends a board's log from a device's copy, stamps and all. `last` says that the copy ends
+    /// here. Answered with `End`.
+    Repair { board: BoardId, records: Vec<Stamped>, last: bool },
+    /// Lets a restored board take appends again. Answered with `End`.
+    Reopen { board: BoardId },
 }
 
 /// Leads a recovery key to its member's home board.
@@ -127,8 +134,18 @@ impl HomePointer {
 /// What lets a connection create a member's home board. An invite also lets it fetch that board.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Pass {
-    Signup { proof: Digest },
-    Invite { board: BoardId, key: VerifyKey, signature: Signature },
+    Signup {
+        proof: Digest,
+    },
+    Invite {
+        board: BoardId,
+        key: VerifyKey,
+        signature: Signature,
+    },
+    /// Being on this board, for a member whose home board the relay has lost or never had.
+    Rostered {
+        board: BoardId,
+    },
 }
 
 /// Asks for a board's records after a seq.
@@ -154,6 +171,8 @@ pub enum Response {
     Count(u32),
     Chunk(#[serde(with = "serde_bytes")] Vec<u8>),
     Home(HomePointer),
+    /// Where a board's log ends, and whether it takes appends.
+    End(Position, bool),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -184,6 +203,12 @@ pub enum Refusal {
     NoSuchChunk,
     #[error("it knows no member with that recovery phrase")]
     UnknownPhrase,
+    #[error("the board was restored or is being refilled, and takes only repairs")]
+    Closed,
+    #[error("the board has used up its storage quota")]
+    OverQuota,
+    #[error("this member has created too many boards")]
+    TooManyBoards,
     #[error(transparent)]
     Broken(#[from] Violation),
 }

@@ -1,10 +1,9 @@
 //! One WebSocket: the challenge, then one request at a time.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use futures_util::{SinkExt, StreamExt};
-use hush_proto::wire::{Authenticate, Challenge, Hello, Request, WIRE_VERSION};
+use hush_proto::wire::{Authenticate, Challenge, Hello, Request, Response, WIRE_VERSION};
 use hush_proto::{codec, limits};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -15,26 +14,38 @@ use tokio_tungstenite::tungstenite::Message;
 use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
 
 use crate::Error;
+use crate::lobby::Metered;
 use crate::server::Shared;
 use crate::session::Session;
 
-const TIME_TO_AUTHENTICATE: Duration = Duration::from_secs(10);
-/// How long a peer may take to send its next request, or to read a reply.
-const PATIENCE: Duration = Duration::from_secs(300);
 const READ_BUFFER_BYTES: usize = 4096;
 
-type Socket = WebSocketStream<TcpStream>;
+type Socket = WebSocketStream<Metered>;
 
 /// Serves a connection until the peer leaves, stalls or breaks the protocol, or the relay stops.
 pub(crate) async fn serve(relay: Arc<Shared>, stream: TcpStream) -> Option<()> {
     let mut stopping = relay.stopping.subscribe();
+    let as_stranger = async {
+        let (mut socket, mut session) =
+            timeout(limits::TIME_TO_AUTHENTICATE, open(relay.clone(), stream)).await.ok()??;
+        while !session.belongs() {
+            socket.get_mut().allowance = limits::STRANGER_FRAME_BYTES;
+            let request = receive(&mut socket).await?;
+            reply(&mut socket, session.answer(request).await).await?;
+        }
+        Some((socket, session))
+    };
     let (mut socket, mut session) = tokio::select! {
-        opened = timeout(TIME_TO_AUTHENTICATE, open(relay, stream)) => opened.ok()??,
+        // Boxed, so that a connection that stays does not carry the room for it.
+        admitted = Box::pin(as_stranger) => admitted?,
+        () = relay.lobby.enter().lost() => return None,
         _ = stopping.wait_for(|stopping| *stopping) => return None,
     };
+
+    socket.get_mut().allowance = usize::MAX;
     loop {
         let request: Request = tokio::select! {
-            request = timeout(PATIENCE, receive(&mut socket)) => request.ok()??,
+            request = timeout(limits::PATIENCE, receive(&mut socket)) => request.ok()??,
             _ = stopping.wait_for(|stopping| *stopping) => return None,
         };
         // A write that has begun is finished and acknowledged. Anything else may be cut short.
@@ -43,13 +54,17 @@ pub(crate) async fn serve(relay: Arc<Shared>, stream: TcpStream) -> Option<()> {
             response = session.answer(request) => response,
             _ = stopping.wait_for(|stopping| *stopping), if !writes => return None,
         };
-        match response {
-            Ok(response) => timeout(PATIENCE, send(&mut socket, &response)).await.ok()??,
-            Err(Error::Stopping) => return None,
-            Err(error) => {
-                tracing::error!(%error, "could not answer a request");
-                return None;
-            }
+        reply(&mut socket, response).await?;
+    }
+}
+
+async fn reply(socket: &mut Socket, response: Result<Response, Error>) -> Option<()> {
+    match response {
+        Ok(response) => timeout(limits::PATIENCE, send(socket, response)).await.ok()?,
+        Err(Error::Stopping) => None,
+        Err(error) => {
+            tracing::error!(%error, "could not answer a request");
+            None
         }
     }
 }
@@ -61,16 +76,20 @@ async fn open(relay: Arc<Shared>, stream: TcpStream) -> Option<(Socket, Session)
         .write_buffer_size(0)
         .max_message_size(Some(limits::FRAME_BYTES))
         .max_frame_size(Some(limits::FRAME_BYTES));
+    let stream = Metered { stream, allowance: limits::STRANGER_FRAME_BYTES };
     let mut socket = tokio_tungstenite::accept_async_with_config(stream, Some(config)).await.ok()?;
 
     let challenge = Challenge(crate::random());
-    send(&mut socket, &Hello { version: WIRE_VERSION, challenge, time: crate::now() }).await?;
+    send(&mut socket, Hello { version: WIRE_VERSION, challenge, time: crate::now() }).await?;
     let claim = receive::<Authenticate>(&mut socket).await.filter(|claim| claim.version == WIRE_VERSION)?;
     Some((socket, Session::authenticate(relay, challenge, &claim)?))
 }
 
-async fn send(socket: &mut Socket, frame: &impl Serialize) -> Option<()> {
-    socket.send(Message::binary(codec::encode(frame))).await.ok()
+async fn send(socket: &mut Socket, frame: impl Serialize) -> Option<()> {
+    let message = Message::binary(codec::encode(&frame));
+    // A peer that never reads would keep both copies here.
+    drop(frame);
+    socket.send(message).await.ok()
 }
 
 async fn receive<T: DeserializeOwned>(socket: &mut Socket) -> Option<T> {

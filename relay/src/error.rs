@@ -18,6 +18,12 @@ pub enum Error {
     Folder(PathBuf, io::Error),
     #[error("the relay's store has format version {0}, which this version of hush does not know")]
     UnknownVersion(u8),
+    #[error("{0} already holds a relay")]
+    Occupied(PathBuf),
+    #[error("the backup is cut short, damaged, or not a backup")]
+    BadBackup,
+    #[error("the backup has format version {0}, which this version of hush does not know")]
+    UnknownBackupVersion(u8),
     #[error("the relay is stopping")]
     Stopping,
     #[error("the relay's store is damaged")]

@@ -10,8 +10,8 @@ use zeroize::Zeroizing;
 
 use crate::Error;
 
-const SIGNUP_TOKEN: &str = "signup-token";
-const URL: &str = "url";
+pub(crate) const SIGNUP_TOKEN: &str = "signup-token";
+pub(crate) const URL: &str = "url";
 
 #[derive(Clone, Debug)]
 pub struct DataFolder(PathBuf);
@@ -50,6 +50,10 @@ impl DataFolder {
             self.rotate_signup_token()?;
         }
         self.write(URL, url.to_string().as_bytes())
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        &self.0
     }
 
     pub(crate) fn store(&self) -> PathBuf {

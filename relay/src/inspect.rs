@@ -2,20 +2,18 @@
 
 use std::path::Path;
 
-use hush_proto::{BoardId, DeviceId, Epoch, FileId, Head, Log, MemberId, Role, Seq, Stamped, Time, VerifyKey};
+use hush_proto::{BoardId, DeviceId, Epoch, FileId, Head, MemberId, Role, Seq, Stamped, Time, VerifyKey};
 use serde::{Deserialize, Serialize};
 
-use crate::boards::Boards;
-use crate::{DataFolder, Error, Store, control};
+use crate::Error;
+use crate::boards::{Boards, Gate, Hosted};
+use crate::control::Task;
 
 /// Reports on the relay in `data`, running or not, with up to `records` of each board's latest.
 pub fn inspect(data: &Path, records: u64) -> Result<Report, Error> {
-    let folder = DataFolder::open(data)?;
-    match Store::open(&folder) {
-        Ok(store) => Report::of(&Boards::new(store), records),
-        Err(Error::InUse(_)) => control::ask_for_report(&folder, records),
-        Err(error) => Err(error),
-    }
+    let mut report = Vec::new();
+    Task::Inspect { records }.run(data, &mut report)?;
+    Ok(hush_proto::codec::decode(&report)?)
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -29,6 +27,10 @@ pub struct BoardReport {
     pub id: BoardId,
     /// A member's private board.
     pub home: bool,
+    /// Whether it takes appends, rather than only repairs.
+    pub open: bool,
+    /// The size of its records.
+    pub bytes: u64,
     pub seq: Seq,
     pub head: Head,
     pub epoch: Epoch,
@@ -86,10 +88,8 @@ pub struct LoginReport {
 
 impl Report {
     pub(crate) fn of(boards: &Boards, records: u64) -> Result<Self, Error> {
-        let settled = || boards.settled.read().expect("no commit panics");
         let (ids, logins) = {
-            let _settled = settled();
-            let ids = boards.store.snapshots().map(|log| Ok(log?.roster().board()));
+            let _settled = boards.settled();
             let logins = boards.store.logins(None).map(|login| {
                 login.map(|login| LoginReport {
                     member: login.member,
@@ -97,13 +97,13 @@ impl Report {
                     answered: login.answer.is_some(),
                 })
             });
-            (ids.collect::<Result<Vec<_>, Error>>()?, logins.collect::<Result<_, _>>()?)
+            (boards.store.boards()?, logins.collect::<Result<_, _>>()?)
         };
 
         let mut report = Self { boards: Vec::new(), logins };
         for id in ids {
             let log = boards.log(id)?.ok_or(Error::Damaged)?;
-            let _settled = settled();
+            let _settled = boards.settled();
             let last = log.tip().seq;
             let stored = boards.store.records(id, Seq(last.0.saturating_sub(records)).next()..=last);
             let records = stored.map(|stamped| RecordReport::of(&stamped?)).collect::<Result<_, _>>()?;
@@ -114,7 +114,7 @@ impl Report {
 }
 
 impl BoardReport {
-    fn of(log: &Log, records: Vec<RecordReport>) -> Self {
+    fn of(log: &Hosted, records: Vec<RecordReport>) -> Self {
         let roster = log.roster();
         let members = roster.members().map(|(id, member)| {
             let devices = member.devices.all().map(|(id, device)| DeviceReport {
@@ -136,6 +136,8 @@ impl BoardReport {
         Self {
             id: roster.board(),
             home: roster.is_home(),
+            open: log.gate == Gate::Open,
+            bytes: log.bytes,
             seq: log.tip().seq,
             head: log.tip().head,
             epoch: roster.epoch(),

@@ -3,6 +3,7 @@
 //! It does not depend on the crate that holds keys. It trusts no connection beyond the key that the
 //! connection has proved, and judges each record with the same function as the clients.
 
+mod backup;
 mod boards;
 mod committer;
 mod connection;
@@ -10,12 +11,15 @@ mod control;
 mod error;
 mod files;
 mod folder;
+mod group;
 mod inspect;
+mod lobby;
 mod logins;
 mod server;
 mod session;
 mod store;
 
+pub use backup::{Contents, backup, restore};
 pub use error::Error;
 pub use folder::DataFolder;
 pub use inspect::{BoardReport, DeviceReport, InviteReport, LoginReport, MemberReport, RecordReport, Report, inspect};

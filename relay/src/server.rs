@@ -1,11 +1,15 @@
 //! Starting, running and stopping a relay.
 
-use std::net::SocketAddr;
+use std::io::Write;
+use std::net::{Ipv4Addr, SocketAddr};
+use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter};
 use hush_proto::link::RelayUrl;
+use hush_proto::{VerifyKey, limits};
 use tokio::net::{TcpListener, TcpSocket};
 use tokio::runtime::Runtime;
 use tokio::signal::unix::{Signal, SignalKind, signal};
@@ -13,12 +17,15 @@ use tokio::sync::{oneshot, watch};
 use tokio::task::JoinSet;
 
 use crate::boards::Boards;
-use crate::committer::{Committer, Work};
+use crate::committer::Committer;
 use crate::control::Control;
 use crate::error::Failure;
 use crate::files::Files;
+use crate::group::Work;
+use crate::lobby::Lobby;
 use crate::{DataFolder, Error, Store, connection};
 
+const BUSY: &[u8] = b"HTTP/1.1 503 Service Unavailable\r\nContent-Length: 0\r\n\r\n";
 const BACKLOG: u32 = 4096;
 /// How long replies that are under way may take once the relay is stopping.
 const DRAIN: Duration = Duration::from_secs(5);
@@ -31,6 +38,17 @@ pub struct Config {
     pub listen: SocketAddr,
     /// The URL that members reach the relay at, if it is not `ws://` and the listening address.
     pub url: Option<RelayUrl>,
+    /// The bytes of records and files that one board may hold.
+    pub quota: u64,
+    pub connections: usize,
+}
+
+impl Config {
+    /// On a free loopback port, with the usual limits.
+    pub fn local(data: PathBuf) -> Self {
+        let listen = SocketAddr::from((Ipv4Addr::LOCALHOST, 0));
+        Self { data, listen, url: None, quota: limits::BOARD_QUOTA, connections: limits::CONNECTIONS }
+    }
 }
 
 /// What every connection shares.
@@ -39,6 +57,10 @@ pub(crate) struct Shared {
     pub boards: Arc<Boards>,
     pub files: Files,
     pub committer: Committer,
+    pub lobby: Lobby,
+    pub rates: DefaultKeyedRateLimiter<VerifyKey>,
+    pub quota: u64,
+    pub connections: usize,
     /// Signals that some login request has been answered.
     pub answered: watch::Sender<()>,
     pub stopping: watch::Sender<bool>,
@@ -52,6 +74,8 @@ pub struct Relay {
     folder: DataFolder,
     store: Store,
     url: RelayUrl,
+    quota: u64,
+    connections: usize,
 }
 
 impl Relay {
@@ -69,7 +93,16 @@ impl Relay {
         let url = url.map_err(|error| Error::Listen(address, std::io::Error::other(error)))?;
         folder.announce(&url)?;
         let control = Control::bind(&folder)?;
-        Ok(Self { runtime, listener, control, folder, store, url })
+        Ok(Self {
+            runtime,
+            listener,
+            control,
+            folder,
+            store,
+            url,
+            quota: config.quota,
+            connections: config.connections,
+        })
     }
 
     pub fn url(&self) -> &RelayUrl {
@@ -104,7 +137,8 @@ impl Relay {
     }
 
     fn run(self, stop: impl Future<Output = ()>) -> Result<(), Error> {
-        let Self { runtime, listener, control, folder, store, .. } = self;
+        let Self { runtime, listener, control, folder, store, quota, connections, .. } = self;
+        let rate = Quota::per_second(const { NonZeroU32::new(limits::REQUESTS_A_SECOND).unwrap() });
         let boards = Arc::new(Boards::new(store));
         let (committer, commit) = Committer::new(boards.clone());
         let shared = Shared {
@@ -112,6 +146,10 @@ impl Relay {
             folder,
             boards,
             committer,
+            lobby: Lobby::default(),
+            rates: RateLimiter::keyed(rate.allow_burst(const { NonZeroU32::new(limits::REQUEST_BURST).unwrap() })),
+            quota,
+            connections,
             answered: watch::Sender::new(()),
             stopping: watch::Sender::new(false),
         };
@@ -150,7 +188,7 @@ fn listen(address: SocketAddr) -> std::io::Result<TcpListener> {
 }
 
 async fn accept(relay: Arc<Shared>, listener: TcpListener, control: Control, stop: impl Future<Output = ()>) {
-    tokio::spawn(control.serve(relay.boards.clone()));
+    tokio::spawn(control.serve(relay.clone()));
     tokio::spawn(keep_house(relay.clone()));
     let mut connections = JoinSet::new();
     let mut stop = std::pin::pin!(stop);
@@ -159,6 +197,8 @@ async fn accept(relay: Arc<Shared>, listener: TcpListener, control: Control, sto
             () = &mut stop => break,
             Some(_) = connections.join_next() => {}
             accepted = listener.accept() => match accepted {
+                // A new socket has room for this, and whoever does not get it is turned away all the same.
+                Ok((stream, _)) if connections.len() >= relay.connections => drop(stream.into_std().map(|mut stream| stream.write(BUSY))),
                 Ok((stream, _)) => drop(connections.spawn(connection::serve(relay.clone(), stream))),
                 Err(error) => {
                     tracing::warn!(%error, "could not accept a connection");
@@ -177,6 +217,7 @@ async fn keep_house(relay: Arc<Shared>) {
         if let Err(Failure::Relay(error)) = relay.delete_purged_files().await {
             tracing::error!(%error, "could not delete the files of purged records");
         }
+        relay.rates.retain_recent();
         tokio::time::sleep(HOUSEKEEPING).await;
     }
 }
@@ -185,7 +226,7 @@ impl Shared {
     /// A purge notes its files in the same commit, so those that a crash leaves are found again.
     pub async fn delete_purged_files(&self) -> Result<(), Failure> {
         let doomed = {
-            let _settled = self.boards.settled.read().expect("no commit panics");
+            let _settled = self.boards.settled();
             self.boards.store.doomed_files().collect::<Result<Vec<_>, _>>()?
         };
         if doomed.is_empty() {

@@ -7,11 +7,12 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::ops::RangeInclusive;
 
-use hush_proto::wire::Slot;
-use hush_proto::{BoardId, DeviceId, FileId, Log, MemberId, Seq, Stamped, VerifyKey, codec};
+use hush_proto::wire::{HomePointer, Slot};
+use hush_proto::{BoardId, DeviceId, FileId, MemberId, Seq, Stamped, VerifyKey, codec};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::boards::Hosted;
 use crate::files::StoredFile;
 use crate::logins::Login;
 use crate::{DataFolder, Error};
@@ -28,12 +29,14 @@ pub(crate) enum Key {
     Version,
     /// A [`Stamped`] record.
     Record(BoardId, Seq),
-    /// A recent [`Log`], so that loading a board replays only the records since.
+    /// A recent [`Hosted`] log, so that loading a board replays only the records since.
     Snapshot(BoardId),
     /// The id of a member's home board.
     Home(MemberId),
+    /// How many boards a member has created.
+    Created(MemberId),
     Login(MemberId, Slot),
-    /// The `HomePointer` of a recovery key.
+    /// A recovery key, and its `HomePointer`.
     Recovery(VerifyKey),
     /// A file of a purged record that may still be in the file store.
     Doomed(StoredFile),
@@ -46,6 +49,7 @@ impl Key {
             Self::Record(board, seq) => [&b"r"[..], &board.0, &seq.0.to_be_bytes()].concat(),
             Self::Snapshot(board) => [&b"s"[..], &board.0].concat(),
             Self::Home(member) => [&b"h"[..], &member.0].concat(),
+            Self::Created(member) => [&b"c"[..], &member.0].concat(),
             Self::Login(member, slot) => [&b"l"[..], &member.0, &slot.0].concat(),
             Self::Recovery(key) => [&b"k"[..], &key.0].concat(),
             Self::Doomed(StoredFile { board, device, id }) => [&b"d"[..], &board.0, &device.0, &id.0].concat(),
@@ -161,9 +165,14 @@ impl Store {
         self.scan(Key::Record(board, *seqs.start())..=Key::Record(board, *seqs.end()))
     }
 
-    /// Every board's latest snapshot.
-    pub fn snapshots(&self) -> impl Iterator<Item = Result<Log, Error>> {
-        self.scan(Key::Snapshot(BoardId::ZERO)..=Key::Snapshot(BoardId([0xff; 32])))
+    /// Every board's id.
+    pub fn boards(&self) -> Result<Vec<BoardId>, Error> {
+        let snapshots = self.scan::<Hosted>(Key::Snapshot(BoardId::ZERO)..=Key::Snapshot(BoardId([0xff; 32])));
+        snapshots.map(|hosted| Ok(hosted?.roster().board())).collect()
+    }
+
+    pub(crate) fn home_pointers(&self) -> Result<Vec<(VerifyKey, HomePointer)>, Error> {
+        self.scan(Key::Recovery(VerifyKey::ZERO)..=Key::Recovery(VerifyKey([0xff; 32]))).collect()
     }
 
     /// The login requests of one member, or of all.

@@ -1,6 +1,7 @@
 //! What is left in a home's files, for someone who has the home and looks below SQLite.
 
 use std::collections::HashSet;
+use std::process::Command;
 
 use aes::Aes256;
 use cbc::cipher::block_padding::NoPadding;
@@ -22,10 +23,9 @@ impl Device {
     /// Every page of the store and of its write-ahead log, in use or free, decrypted.
     pub fn remains(&self) -> Vec<u8> {
         let key = self.keys().store;
-        let (store, log) = (
-            std::fs::read(self.home.join("store.db")).unwrap(),
-            std::fs::read(self.home.join("store.db-wal")).unwrap_or_default(),
-        );
+        // Closing the store here would drop the locks of any client in this process.
+        let read = |name| Command::new("cat").arg(self.home.join(name)).output().unwrap().stdout;
+        let (store, log) = (read("store.db"), read("store.db-wal"));
         let frames = log.get(WAL_HEADER..).unwrap_or_default().chunks_exact(FRAME_HEADER + PAGE);
         let pages = store
             .chunks_exact(PAGE)

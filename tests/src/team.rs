@@ -117,7 +117,7 @@ impl Team {
     pub fn all_records(&self) -> Vec<Vec<Stamped>> {
         self.offline(|| {
             let store = Store::open(&DataFolder::open(&self.path("relay")).unwrap()).unwrap();
-            let boards = store.snapshots().map(|log| log.unwrap().roster().board());
+            let boards = store.boards().unwrap().into_iter();
             boards.map(|board| store.records(board, Seq(1)..=Seq(u64::MAX)).map(Result::unwrap).collect()).collect()
         })
     }

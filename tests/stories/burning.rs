@@ -92,11 +92,14 @@ fn nothing_but_a_delivery_opens_a_secret_that_opens_once() {
         ben.run(look).ok();
     }
     std::fs::write(team.path("taken"), "").unwrap();
+    std::fs::write(team.path("crlf.sh"), "#!/bin/sh\r\n").unwrap();
+    std::fs::set_permissions(team.path("crlf.sh"), std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
     for (args, code) in [
         (&["--out", "missing/file"][..], "file"),
         (&["--out", "taken"], "file_exists"),
         (&["--env", "X", "--", "no-such-program"], "cannot_run"),
         (&["--env", "X", "--", "./taken"], "cannot_run"),
+        (&["--env", "X", "--", "./crlf.sh"], "cannot_run"),
         (&["--env", "X", "--", "true"], "unfit_for_environment"),
         (&["--dotenv", "--", "true"], "unfit_for_environment"),
         (&["--offline"], "offline"),
@@ -118,7 +121,9 @@ fn the_device_that_claimed_a_secret_can_retry_until_its_output_is_complete() {
     let seal = ana.seal(b"worth a second try", &["ben", "--once"]);
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
-    assert!(hush_tests::Running::spawn(ben.command(&["unseal", &seal]).stdout(writer)).finish().stdout.is_empty());
+    let failed = hush_tests::Running::spawn(ben.command(&["unseal", &seal]).stdout(writer)).finish().exits(1);
+    assert!(failed.stderr.contains("now opens on this device alone"));
+    assert_eq!([ben.field(&["get", &seal], "/state"), desktop.field(&["get", &seal], "/state")], ["sealed", "burnt"]);
 
     assert_eq!(desktop.refusal(&["unseal", &seal]), refused(6, "seal_gone"));
     assert_eq!(ben.run(&["unseal", &seal]).ok().stdout, b"worth a second try");
@@ -164,4 +169,27 @@ fn a_cancelled_seal_no_longer_opens() {
     assert_eq!(ben.refusal(&["unseal", &cancelled]), refused(6, "seal_gone"));
     assert_eq!(ben.secrets_within_reach(&Loot::gather(&ben, &before), &team.tap.traffic()), [b"kept one"]);
     ben.run(&["unseal", &kept]).ok();
+}
+
+#[test]
+fn a_seal_that_expires_in_the_outbox_is_not_called_sent() {
+    let (_team, [ana, ben]) = Team::with(["ana", "ben"]);
+    ana.pipe(b"too late", &["--offline", "seal", "ben", "--expires", "1s"]).exits(8);
+    ben.run(&["wait", "--timeout", "1.1"]).exits(7);
+    let notices = ana.run(&["sync"]).ok().stderr;
+    assert!(
+        notices.contains("expired before it could be sent") && !notices.contains("sent from the outbox"),
+        "{notices}"
+    );
+    assert!(!holds(&ana.remains(), "too late"));
+}
+
+#[test]
+fn one_secret_that_waits_for_its_reader_does_not_hold_up_another() {
+    let (_team, [ana, ben]) = Team::with(["ana", "ben"]);
+    let [first, second] = [1, 2].map(|byte| ana.seal(&vec![byte; 1 << 20], &["ben", "--once"]));
+    let mut blocked = ben.start(&["unseal", &first]);
+    std::io::Read::read_exact(blocked.child().stdout.as_mut().unwrap(), &mut [0]).unwrap();
+    assert_eq!(ben.run(&["unseal", &second]).ok().stdout.len(), 1 << 20);
+    blocked.finish().ok();
 }

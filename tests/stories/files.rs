@@ -35,7 +35,7 @@ fn secrets_of_every_awkward_size_come_back_identical() {
         ben.run(&["unseal", &seal, "--out", "out", "--yes"]).ok();
         assert!(std::fs::read(team.path("out")).unwrap() == secret, "{size}");
     }
-    assert!(files_in(&ben.home.join("scratch")).is_empty());
+    assert!(files_in(&ben.home.join("hush-scratch")).is_empty());
 }
 
 #[test]

@@ -79,3 +79,14 @@ fn the_access_audit_says_who_could_read_what_and_until_when() {
         access[0]["until"].is_null() && access[1]["until"].is_string() && access[1]["through"].as_u64() > Some(seal)
     );
 }
+
+#[test]
+fn a_cascade_revokes_every_device_even_if_an_invitee_cannot_be_removed() {
+    let (team, [ben, ana]) = Team::with(["ben", "ana"]);
+    let (desk, thief) = (team.add_device(&ben, "desk"), team.add_device(&ben, "thief"));
+    ben.run(&["role", "ana", "owner"]).ok();
+    ana.run(&["role", "ben", "member"]).ok();
+    assert_eq!(desk.refusal(&["keys", "revoke", "first", "--cascade", "--yes"]), refused(6, "not_an_owner"));
+    assert_eq!(thief.refusal(&["post", "note", "hello"]), refused(6, "revoked"));
+    desk.post("still here");
+}

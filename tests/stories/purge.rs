@@ -1,6 +1,6 @@
 //! Erasing an entry everywhere.
 
-use hush_sdk::{Client, Options};
+use hush_sdk::{Client, NewPost, OnSecret, Options};
 use hush_tests::{Loot, Team, files_in, holds};
 use serde_json::json;
 
@@ -76,4 +76,30 @@ fn audits_agree_on_one_history_and_not_on_two() {
     ben.post("on the other");
     assert_eq!(ben.refusal(&["audit", "--compare", theirs.text()]), refused(5, "differs"));
     assert_eq!(ben.refusal(&["audit", "--compare", "12"]), refused(1, "bad_position"));
+}
+
+#[test]
+fn rows_that_have_moved_between_pages_leave_no_copy_behind() {
+    let (_team, [ana]) = Team::with(["ana"]);
+    let (mut client, mut random) = (Client::open(Options::in_home(&ana.home)).unwrap(), fastrand::Rng::with_seed(1));
+    let marker = |number: usize| format!("zq{number:03}qz ");
+    let mut post = |number| NewPost { text: marker(number).repeat(random.usize(1..60)), ..NewPost::default() };
+    let mut seqs: Vec<_> = (0..400).map(|number| (number, client.post(post(number)).unwrap().seq)).collect();
+    random.shuffle(&mut seqs);
+    // A row that grows pushes its neighbours onto other pages.
+    let (edited, kept) = seqs.split_at(300);
+    for (_, seq) in edited {
+        client.edit(*seq, Some("k ".repeat(random.usize(1..1500))), None, OnSecret::default()).unwrap();
+    }
+    let left = |entries: &[(usize, u64)]| {
+        let remains = String::from_utf8_lossy(&ana.remains()).into_owned();
+        entries.iter().copied().filter(|(number, _)| remains.contains(&marker(*number).repeat(2))).collect::<Vec<_>>()
+    };
+    let copied = left(edited);
+    assert!(!copied.is_empty(), "this SQLite left no copy, so the test shows nothing");
+    for (_, seq) in &copied {
+        ana.run(&["purge", &seq.to_string(), "--yes"]).ok();
+    }
+    assert_eq!(left(&copied), []);
+    assert!(left(kept).len() > 90);
 }

@@ -100,3 +100,23 @@ fn a_revocation_offers_to_remove_what_the_device_brought_in() {
     revoking.exp_eof().unwrap();
     assert_eq!([&laptop, &spare, &guest].map(|device| device.run(&["post", "note", "hello"]).code), [6, 0, 6]);
 }
+
+#[test]
+fn a_paste_of_several_lines_is_taken_whole_and_a_phrase_may_be_typed_in_rows() {
+    let (team, [ana]) = Team::with(["ana"]);
+    let mut sealing = at_terminal(&ana, &["seal", "ana"]);
+    answer(&mut sealing, "hidden): ", "USER=a\tbé\u{7f}\nPASS=hunter2");
+    assert!(!sealing.exp_eof().unwrap().contains("hunter2"));
+    assert_eq!(
+        ana.run(&["unseal", &ana.json(&["seals"])["seals"][0]["seq"].to_string()]).ok().stdout,
+        b"USER=a\tb\nPASS=hunter2\n"
+    );
+
+    let phrase = ana.field(&["keys", "recovery"], "/phrase");
+    let words: Vec<_> = phrase.split(' ').collect();
+    let mut recovering = at_terminal(&team.device("new"), &["recover", "--relay", &team.tap.url, "--device", "first"]);
+    answer(&mut recovering, "(hidden): ", &format!("{}\n{}", words[..6].join(" "), words[6..12].join(" ")));
+    answer(&mut recovering, "Go on: ", &words[12..].join(" "));
+    assert!(recovering.exp_eof().unwrap().contains("This is now your only device"));
+    assert_eq!(team.device("new").json(&["keys", "revoke", "first", "--yes"])["device"]["current"], false);
+}

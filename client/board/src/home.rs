@@ -1,6 +1,7 @@
 //! What a member's devices tell each other on the home board.
 
-use hush_proto::{BoardId, DeviceId, Position, Seq};
+use hush_proto::wire::HomePointer;
+use hush_proto::{BoardId, DeviceId, Position, Seq, VerifyKey};
 use serde::{Deserialize, Serialize};
 
 use crate::{Bytes, Handle, Label};
@@ -24,6 +25,11 @@ pub enum Note {
     /// The person accepts that they are not on a listed board. It is void once its author is revoked.
     Abandoned {
         board: BoardId,
+    },
+    /// What leads a recovery key to this board, for a relay that has lost it.
+    Pointer {
+        key: VerifyKey,
+        pointer: HomePointer,
     },
     /// Keys of seals to the member, for devices that they were not wrapped to.
     SealKeys {

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use clap::{Args, Parser, Subcommand};
 
 use crate::commands::{
-    audit, boards, departure, devices, identity, keystore, members, reading, recovery, relay, search, secrets,
+    audit, boards, departure, devices, identity, keystore, members, reading, recovery, relay, repair, search, secrets,
     transfer, writing,
 };
 
@@ -100,6 +100,10 @@ pub enum Command {
     Sync,
     /// Check a board's whole log again, or show who could read what
     Audit(audit::Audit),
+    /// Give the relay what it has lost, from this device's copy
+    Repair(repair::Repair),
+    /// Take this device, and its boards, to another relay
+    Move(repair::Move),
     /// List or cancel what waits to be sent
     Outbox(boards::Outbox),
 

@@ -22,7 +22,7 @@ pub enum Failure {
     BinarySecret,
     #[error("could not write the output: {0}")]
     Output(#[from] io::Error),
-    #[error("the output was closed, so nothing was done")]
+    #[error("the output was closed before all of it was written")]
     Unheard,
     #[error("they are still on {}", .0.join(", "))]
     StillOn(Vec<String>),
@@ -86,7 +86,13 @@ fn relay_advice(error: &hush_relay::Error) -> Advice {
         Error::Listen(..) => ("listen", "choose another address with --listen; port 0 picks a free one"),
         Error::InUse(_) => ("data_in_use", "stop that relay, or name another folder with --data"),
         Error::NoRelay(_) => ("no_relay", "give --data the folder that `hush relay serve` was given"),
-        Error::UnknownVersion(_) => ("unknown_version", "upgrade hush"),
+        Error::Occupied(_) => {
+            ("data_occupied", "name an empty folder, or pass --yes to set that relay aside inside it")
+        }
+        Error::BadBackup => {
+            ("bad_backup", "nothing was changed; use another backup, or make one again and see the relay's log")
+        }
+        Error::UnknownVersion(_) | Error::UnknownBackupVersion(_) => ("unknown_version", "upgrade hush"),
         Error::Damaged => ("relay_damaged", "keep the folder as it is, and restore a backup beside it"),
         Error::Folder(..) | Error::Store(_) | Error::Files(_) | Error::Io(_) | Error::Stopping => {
             ("relay_store", "check the data folder's permissions and free space, then start the relay again")

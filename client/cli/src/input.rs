@@ -42,7 +42,20 @@ pub fn source(path: &Path) -> Result<Source> {
 
 /// Asks on the terminal, without showing what is typed.
 pub fn hidden(prompt: &str) -> Result<Secret> {
-    Ok(rpassword::prompt_password(prompt).map_err(Error::file("the terminal".as_ref()))?.into_bytes().into())
+    Ok(crate::prompt::hidden(prompt).map_err(Error::file("the terminal".as_ref()))?.into())
+}
+
+/// A recovery phrase. On a terminal it may be typed over several lines, until an empty one.
+pub fn phrase(prompt: &str) -> Result<Zeroizing<String>> {
+    let mut phrase = hidden_text(prompt)?;
+    while io::stdin().is_terminal() && hush_sdk::is_short_phrase(&phrase) {
+        let more = hidden_text("Go on: ")?;
+        if more.is_empty() {
+            break;
+        }
+        phrase = Zeroizing::new([phrase.as_str(), &more].join(" "));
+    }
+    Ok(phrase)
 }
 
 /// A secret text: from a hidden prompt if stdin is a terminal, or else from stdin.

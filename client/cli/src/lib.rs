@@ -4,6 +4,7 @@ mod args;
 mod commands;
 mod failure;
 mod input;
+mod prompt;
 mod ui;
 
 use std::process::ExitCode;

@@ -257,6 +257,27 @@ impl Error {
                 Misbehaved,
                 "write nothing more there, and ask the relay's operator whether it was restored",
             ),
+            Self::Forked { .. } => advice(
+                "forked",
+                Misbehaved,
+                "forks are not merged: `hush export --offline` your copy, and `hush import` it to a new board",
+            ),
+            Self::RepairDenied(_) => advice(
+                "repair_denied",
+                NotAllowed,
+                "have an owner run `hush repair` first; if the relay has lost everything, run `hush move SIGNUP_LINK`",
+            ),
+            Self::Refused(Refusal::Closed) => advice(
+                "closed",
+                Refused,
+                "each member runs `hush repair`, and then `hush repair --reopen`, which opens the boards that they own",
+            ),
+            Self::Refused(Refusal::OverQuota) => {
+                advice("over_quota", Failed, "purge large entries, or ask the relay's operator to raise --quota")
+            }
+            Self::Refused(Refusal::TooManyBoards) => {
+                advice("too_many_boards", Failed, "use a board that you have, or have another member create it")
+            }
             Self::TransferCut(_) => {
                 advice("transfer_cut", Unreachable, "run the same command again; a file goes on from where it stopped")
             }
@@ -272,7 +293,7 @@ impl Error {
             Self::Stopped { .. } => advice(
                 "stopped",
                 Misbehaved,
-                "your copy is kept, and --offline reads it; ask whether the relay was restored. `hush sync` resumes once the relay's log extends yours",
+                "your copy is kept, and --offline reads it. If the relay lost data, `hush repair` refills it from your copy; `hush sync` tries again",
             ),
             Self::ForgedLogin => advice("forged_login", Misbehaved, "nothing was granted; tell the relay's operator"),
             Self::Contended => advice("contended", Refused, "run `hush sync` in a moment"),
@@ -302,13 +323,18 @@ impl Error {
                 "nothing was sent; try again once they have run any hush command on it",
             ),
             Self::TimedOut => advice("timed_out", Waiting, "run `hush wait` to go on waiting"),
-            Self::Saved { job, .. } => Advice::new(
-                "saved",
-                Saved,
-                format!(
-                    "the next command that reaches the relay sends it, exactly once; `hush outbox cancel {job}` drops it"
-                ),
-            ),
+            Self::Saved { job, cause, .. } => {
+                let next = if cause.is_unreachable() {
+                    "the next command that reaches the relay".into()
+                } else {
+                    format!("{}; a later command then", cause.advice().hint)
+                };
+                Advice::new(
+                    "saved",
+                    Saved,
+                    format!("{next} sends it, exactly once; `hush outbox cancel {job}` drops it"),
+                )
+            }
         }
     }
 }

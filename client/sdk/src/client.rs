@@ -1,5 +1,6 @@
 //! One device, opened for work.
 
+use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -68,8 +69,8 @@ pub struct Client {
     pub(crate) blocked: HashMap<u64, Error>,
     /// Why the relay could not be reached when the present operation began.
     pub(crate) outage: Option<Error>,
-    /// Stuck jobs that the observer has heard of.
-    pub(crate) reported: HashSet<u64>,
+    /// Jobs whose failure the observer has heard of.
+    pub(crate) reported: RefCell<HashSet<u64>>,
 }
 
 impl Client {
@@ -94,7 +95,7 @@ impl Client {
             troubles: HashMap::new(),
             blocked: HashMap::new(),
             outage: None,
-            reported: HashSet::new(),
+            reported: RefCell::default(),
         })
     }
 

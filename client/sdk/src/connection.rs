@@ -13,17 +13,20 @@ use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
 use tokio_tungstenite::tungstenite::stream::MaybeTlsStream;
 use tokio_tungstenite::tungstenite::{self, Bytes, Message, WebSocket};
 
+use crate::paced::{Deadline, Paced};
 use crate::{Error, Result};
 
 const TIME_TO_CONNECT: Duration = Duration::from_secs(5);
 /// How long the relay may be silent, beyond the time that it was asked to wait.
 const PATIENCE: Duration = Duration::from_secs(15);
 
+/// Before one reply. A proxy may send a few.
+const MOST_PINGS: usize = 256;
+
 pub(crate) struct Connection {
     relay: RelayUrl,
-    socket: WebSocket<MaybeTlsStream<TcpStream>>,
-    /// The same socket, for its timeouts.
-    stream: TcpStream,
+    socket: WebSocket<MaybeTlsStream<Paced>>,
+    deadline: Deadline,
     pub challenge: Challenge,
     /// The relay's time at a known moment.
     clock: (Time, Instant),
@@ -37,15 +40,25 @@ impl Connection {
         let config = WebSocketConfig::default()
             .max_message_size(Some(limits::FRAME_BYTES))
             .max_frame_size(Some(limits::FRAME_BYTES));
-        let shared = stream.try_clone().map_err(|error| failed(&error))?;
+        let deadline = Deadline::default();
+        deadline.set(TIME_TO_CONNECT);
+        let shared = Paced { stream, deadline: deadline.clone() };
         let (socket, _) = tungstenite::client_tls_with_config(relay.as_url().as_str(), shared, Some(config), None)
             .map_err(|error| match error {
                 tungstenite::HandshakeError::Interrupted(_) => failed(&"it does not answer"),
+                tungstenite::HandshakeError::Failure(tungstenite::Error::Http(reply)) if reply.status() == 503 => {
+                    failed(&"it has too many connections, or is down")
+                }
                 tungstenite::HandshakeError::Failure(error) => failed(&error),
             })?;
 
-        let mut connection =
-            Self { relay: relay.clone(), socket, stream, challenge: Challenge::ZERO, clock: (Time(0), Instant::now()) };
+        let mut connection = Self {
+            relay: relay.clone(),
+            socket,
+            deadline,
+            challenge: Challenge::ZERO,
+            clock: (Time(0), Instant::now()),
+        };
         let hello = connection.read(Duration::ZERO)?;
         if let Some(&version) = hello.first().filter(|version| **version != WIRE_VERSION) {
             return Err(Error::NewerFormat { what: "the relay's protocol", version: version.into() });
@@ -93,21 +106,22 @@ impl Connection {
     }
 
     fn read(&mut self, hold: Duration) -> Result<Bytes> {
-        let deadline = Instant::now() + hold + PATIENCE;
-        self.stream.set_read_timeout(Some(hold + PATIENCE)).map_err(|error| self.lost(error.into()))?;
-        loop {
+        self.deadline.set(hold + PATIENCE);
+        for _ in 0..MOST_PINGS {
             match self.socket.read().map_err(|error| self.lost(error))? {
                 Message::Binary(bytes) => return Ok(bytes),
-                Message::Ping(_) | Message::Pong(_) if Instant::now() < deadline => {}
+                Message::Ping(_) | Message::Pong(_) => {}
                 Message::Close(_) => return Err(self.lost(tungstenite::Error::ConnectionClosed)),
-                _ => return Err(self.lost(io::Error::from(io::ErrorKind::TimedOut).into())),
+                Message::Text(_) | Message::Frame(_) => break,
             }
         }
+        Err(Error::Garbled)
     }
 
     fn lost(&self, error: tungstenite::Error) -> Error {
         let cause = match error {
             tungstenite::Error::Capacity(_) => return Error::Garbled,
+            tungstenite::Error::Io(error) if error.kind() == io::ErrorKind::QuotaExceeded => return Error::Garbled,
             tungstenite::Error::Io(error)
                 if matches!(error.kind(), io::ErrorKind::WouldBlock | io::ErrorKind::TimedOut) =>
             {
@@ -128,7 +142,6 @@ fn dial(relay: &RelayUrl) -> io::Result<TcpStream> {
         match TcpStream::connect_timeout(&address, TIME_TO_CONNECT) {
             Ok(stream) => {
                 stream.set_nodelay(true)?;
-                stream.set_read_timeout(Some(TIME_TO_CONNECT))?;
                 stream.set_write_timeout(Some(PATIENCE))?;
                 return Ok(stream);
             }

@@ -172,6 +172,10 @@ pub enum Error {
     BadFile(u64),
     #[error("the log of {board} fails the check: {how}")]
     Differs { board: String, how: String },
+    #[error("the relay's log of {board} is not this device's at record {seq}, so one cannot extend the other")]
+    Forked { board: String, seq: u64 },
+    #[error("the relay does not let this device refill {0}")]
+    RepairDenied(String),
     #[error("the transfer was cut: {0}")]
     TransferCut(Box<Error>),
     #[error("the board keeps changing under this write")]

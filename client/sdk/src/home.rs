@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use hush_keys::{KeyFile, Keystore, KeystoreError};
+use hush_proto::{BoardId, Seq};
 
 use crate::store::Store;
 use crate::{Error, Result, time};
@@ -14,9 +15,18 @@ use crate::{Error, Result, time};
 const KEYS: &str = "device.key";
 const STORE: &str = "store.db";
 const LOCK: &str = "lock";
-const SCRATCH: &str = "scratch";
+/// A home may be a folder that holds other things, so this name is not one that a person would choose.
+const SCRATCH: &str = "hush-scratch";
 /// How long the part of a download that was cut short is kept.
 const SCRATCH_LIFE: Duration = Duration::from_secs(7 * 24 * 60 * 60);
+
+/// What a working file for one entry is for.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Scratch {
+    Download,
+    /// Empty. It is only locked.
+    Unsealing,
+}
 
 #[derive(Clone, Debug)]
 pub(crate) struct Home(PathBuf);
@@ -110,20 +120,27 @@ impl Home {
     }
 
     /// Waits to be the one process that uses a working file, which may hold what an earlier one left.
-    pub fn scratch(&self, name: &str) -> Result<(File, PathBuf)> {
+    pub fn scratch(&self, purpose: Scratch, board: BoardId, seq: Seq) -> Result<(File, PathBuf)> {
         let folder = self.inner(SCRATCH);
         folder.make()?;
         for entry in fs::read_dir(&folder.0).map_err(Error::file(&folder.0))?.flatten() {
-            // An empty one is a lock, which someone may hold.
             let stale = |file: fs::Metadata| {
-                file.len() > 0 && file.modified().is_ok_and(|time| time.elapsed().is_ok_and(|age| age > SCRATCH_LIFE))
+                file.modified().is_ok_and(|time| time.elapsed().is_ok_and(|age| age > SCRATCH_LIFE))
             };
             if entry.metadata().is_ok_and(stale) {
                 unless_missing(fs::remove_file(entry.path()), &folder.0)?;
             }
         }
-        let path = folder.0.join(name);
+        let path = self.scratch_path(purpose, board, seq);
         Ok((locked(&path)?, path))
+    }
+
+    pub fn remove_scratch(&self, purpose: Scratch, board: BoardId, seq: Seq) -> Result<()> {
+        unless_missing(fs::remove_file(self.scratch_path(purpose, board, seq)), &self.0)
+    }
+
+    fn scratch_path(&self, purpose: Scratch, board: BoardId, seq: Seq) -> PathBuf {
+        self.0.join(SCRATCH).join(format!("{purpose:?}-{board:.16}-{seq}"))
     }
 }
 

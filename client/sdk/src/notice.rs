@@ -65,6 +65,14 @@ pub enum Notice {
     Sent {
         what: String,
     },
+    /// A saved seal was dropped, since its time ran out.
+    ExpiredUnsent,
+    /// A seal that opens once is claimed, and was not delivered.
+    Claimed {
+        seq: u64,
+    },
+    /// A recovery phrase was made on another device.
+    PhraseMade,
     /// A saved job cannot go out.
     Stuck {
         job: u64,
@@ -92,13 +100,16 @@ impl Notice {
             Self::ClockSkew { .. } => "clock_skew",
             Self::Unlocked => "unlocked",
             Self::Sent { .. } => "sent",
+            Self::ExpiredUnsent => "expired_unsent",
+            Self::Claimed { .. } => "claimed",
+            Self::PhraseMade => "phrase_made",
             Self::Stuck { .. } => "stuck",
         }
     }
 
     /// Whether it is about who holds a board's key.
     pub fn is_about_keys(&self) -> bool {
-        use Notice::{Departed, DeviceAdded, DeviceRevoked, DevicesChanged, Joined, KeyRotated, Out};
+        use Notice::{Departed, DeviceAdded, DeviceRevoked, DevicesChanged, Joined, KeyRotated, Out, PhraseMade};
         matches!(
             self,
             Joined { .. }
@@ -108,6 +119,7 @@ impl Notice {
                 | DevicesChanged { .. }
                 | KeyRotated { .. }
                 | Out { .. }
+                | PhraseMade
         )
     }
 }
@@ -146,6 +158,14 @@ impl fmt::Display for Notice {
             }
             Self::Unlocked => {
                 f.write_str("this home stays unlocked for 8 hours, or until `hush lock`; then `hush unlock`")
+            }
+            Self::ExpiredUnsent => f.write_str("a seal in the outbox expired before it could be sent, and was dropped"),
+            Self::Claimed { seq } => write!(
+                f,
+                "#{seq} now opens on this device alone, which keeps its key until `hush unseal {seq}` succeeds"
+            ),
+            Self::PhraseMade => {
+                f.write_str("a recovery phrase was made for you; if not by you, `hush keys recovery` says what to do")
             }
             Self::Sent { what } => write!(f, "sent from the outbox: {what}"),
             Self::Stuck { job, what, cause } => {

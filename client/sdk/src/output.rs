@@ -21,7 +21,8 @@ impl OutputFile {
     /// Fails now if the file could not be written later. Dropping the result leaves nothing behind.
     pub fn create(path: &Path, overwrite: bool) -> Result<Self> {
         check_free(path, overwrite)?;
-        let draft = AtomicWriteFile::options().mode(0o600).preserve_mode(false).preserve_owner(false).open(path);
+        let draft =
+            AtomicWriteFile::options().read(true).mode(0o600).preserve_mode(false).preserve_owner(false).open(path);
         Ok(Self { draft: draft.map_err(Error::file(path))?, path: path.into(), overwrite })
     }
 

@@ -17,6 +17,12 @@ pub fn timestamp(time: Time) -> Timestamp {
     Timestamp::from_second((time.min(Time::MAX).0 / 1000) as i64).expect("the year 9999 is within range")
 }
 
+/// A moment in this machine's time zone, for people.
+pub fn local(time: Timestamp) -> String {
+    static ZONE: std::sync::LazyLock<TimeZone> = std::sync::LazyLock::new(TimeZone::system);
+    ZONE.to_datetime(time).strftime("%Y-%m-%d %H:%M").to_string()
+}
+
 /// Reads a length of time from now, such as `90s`, `30m`, `24h`, `7d` or `2 weeks`.
 pub fn parse_duration(text: &str) -> Result<Duration> {
     let span: Option<Span> = text.trim().to_lowercase().parse().ok();

@@ -46,7 +46,7 @@ pub struct EntryView {
     /// What a search or grep matched. In JSON each is a string, with the match «marked».
     #[serde(skip_serializing_if = "Vec::is_empty", serialize_with = "marked")]
     pub matches: Vec<Excerpt>,
-    /// Whether it is a seal for this device's member.
+    /// Whether it is a seal that this device may open.
     #[serde(skip)]
     pub sealed_for_me: bool,
     #[serde(skip)]
@@ -101,7 +101,8 @@ impl Client {
         // The later ones lost the race, and got nothing.
         opened.truncate(if once { 1 } else { usize::MAX });
         let burnt = standing.state == State::Sealed
-            && (once && !opened.is_empty() || secret.is_some_and(|seal| seal.expired(time::now())));
+            && (once && !opened.is_empty() && self.store.payload_key(board.no, seq)?.flatten().is_none()
+                || secret.is_some_and(|seal| seal.expired(time::now())));
         let opened = opened
             .into_iter()
             .map(|by| OpeningView { device: device_text(by.name, by.device), time: time::timestamp(by.time) });
@@ -137,7 +138,7 @@ impl Client {
             reactions,
             origin: post.origin,
             matches: Vec::new(),
-            sealed_for_me: secret.is_some_and(|seal| seal.recipient == self.me.member),
+            sealed_for_me: secret.is_some_and(|seal| seal.recipient == self.me.member) && self.may_open(board, seq)?,
             board_no: board.no,
         })
     }

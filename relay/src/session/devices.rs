@@ -6,14 +6,14 @@ use tokio::time::timeout;
 
 use super::{Session, held, require};
 use crate::Error;
-use crate::committer::Work;
 use crate::error::Failure;
+use crate::group::Work;
 use crate::logins::{Login, LoginChange};
 use crate::store::Key;
 
 impl Session {
     fn stored_login(&self, member: MemberId, slot: Slot) -> Result<Option<Login>, Error> {
-        let _settled = self.relay.boards.settled.read().expect("no commit panics");
+        let _settled = self.relay.boards.settled();
         Ok(self.relay.boards.store.get(Key::Login(member, slot))?.filter(Login::is_current))
     }
 
@@ -58,6 +58,9 @@ impl Session {
     }
 
     pub(super) fn find_home(&self) -> Result<Response, Failure> {
-        Ok(Response::Home(self.relay.boards.store.get(Key::Recovery(self.key))?.ok_or(Refusal::UnknownPhrase)?))
+        let _settled = self.relay.boards.settled();
+        let (_, pointer): (VerifyKey, _) =
+            self.relay.boards.store.get(Key::Recovery(self.key))?.ok_or(Refusal::UnknownPhrase)?;
+        Ok(Response::Home(pointer))
     }
 }

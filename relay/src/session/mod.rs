@@ -2,14 +2,18 @@
 
 mod devices;
 mod files;
+mod repair;
 
+use std::num::NonZeroU32;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use futures_util::future::select_all;
 use hush_proto::wire::{Authenticate, Challenge, Cursor, LONGEST_HOLD, Page, Pass, Refusal, Request, Response};
 use hush_proto::{
-    Action, BoardId, DeviceId, Log, MemberId, Parsed, Position, Record, Seq, Stamped, VerifyKey, Violation, limits,
+    Action, Author, BoardId, DeviceId, Log, MemberId, Parsed, Position, Record, Seq, Stamped, VerifyKey, Violation,
+    limits,
 };
 use subtle::ConstantTimeEq;
 use tokio::sync::watch;
@@ -17,12 +21,12 @@ use tokio::task::block_in_place;
 use tokio::time::timeout;
 
 use crate::Error;
-use crate::committer::Work;
+use crate::boards::Hosted;
 use crate::error::Failure;
+use crate::group::{BoardWork, Work};
 use crate::server::Shared;
 use crate::store::Key;
 
-const INVITES_PER_CONNECTION: usize = 64;
 /// Work on more records than this is moved off the threads that serve other connections.
 const QUICK_RECORDS: u64 = 64;
 
@@ -34,6 +38,10 @@ pub(crate) struct Session {
     device: DeviceId,
     key: VerifyKey,
     knows_signup_token: bool,
+    /// Whether `member` is borne out by a board other than its home.
+    vouched: bool,
+    /// Whether the connection has shown that it belongs on this relay, by a roster or a pass.
+    belongs: AtomicBool,
     /// The invites whose keys this connection has proved.
     invites: Vec<(BoardId, VerifyKey)>,
 }
@@ -41,18 +49,41 @@ pub(crate) struct Session {
 impl Session {
     pub fn authenticate(relay: Arc<Shared>, challenge: Challenge, claim: &Authenticate) -> Option<Self> {
         claim.key.verify(&challenge.device_digest(claim.device), &claim.signature).ok()?;
-        Some(Self {
+        let session = Self {
             relay,
             challenge,
             member: claim.member,
             device: claim.device,
             key: claim.key,
             knows_signup_token: false,
+            vouched: false,
+            belongs: AtomicBool::new(false),
             invites: Vec::new(),
-        })
+        };
+        session.belongs.store(session.acts_for(session.member).ok()?, Ordering::Relaxed);
+        Some(session)
+    }
+
+    pub fn belongs(&self) -> bool {
+        self.belongs.load(Ordering::Relaxed)
+    }
+
+    /// Holds a request back for as long as this device is over its rate.
+    async fn pace(&self, request: &Request) {
+        let records = match request {
+            Request::Append { records, .. } => records.len(),
+            Request::Repair { records, .. } => records.len(),
+            _ => 0,
+        };
+        let cost = NonZeroU32::MIN
+            .saturating_add((records.min(limits::RECORDS_PER_APPEND) / limits::RECORDS_PER_REQUEST) as u32);
+        // Strangers share one allowance, since keys cost them nothing.
+        let key = if self.belongs() { self.key } else { VerifyKey::ZERO };
+        self.relay.rates.until_key_n_ready(&key, cost).await.expect("no request costs more than a burst");
     }
 
     pub async fn answer(&mut self, request: Request) -> Result<Response, Error> {
+        self.pace(&request).await;
         let result = match request {
             Request::Present(pass) => self.present(pass).map(|()| Response::Done),
             Request::Fetch { cursors, hold } => self.fetch(&cursors, hold).await.map(Response::Pages),
@@ -65,11 +96,15 @@ impl Session {
             Request::Login { member, slot, request, hold } => self.login(member, slot, request, hold).await,
             Request::ReadLogin { member, slot } => self.read_login(member, slot),
             Request::AnswerLogin { member, slot, answer } => self.answer_login(member, slot, answer).await,
-            Request::PutChunk { board, file, index, bytes } => self.put_chunk(board, file, index, bytes).await,
-            Request::CountChunks { board, file } => self.count_chunks(board, file).await,
+            Request::PutChunk { board, seq, file, index, bytes } => {
+                self.put_chunk(board, seq, file, index, bytes).await
+            }
+            Request::CountChunks { board, seq, file } => self.count_chunks(board, seq, file).await,
             Request::GetChunk { board, seq, file, index } => self.get_chunk(board, seq, file, index).await,
             Request::SetHome { key, pointer } => self.set_home(key, pointer).await,
             Request::FindHome => self.find_home(),
+            Request::Repair { board, records, last } => self.repair(board, records, last).await,
+            Request::Reopen { board } => self.reopen(board).await,
         };
         Ok(Failure::split(result)?.unwrap_or_else(Response::Refused))
     }
@@ -82,17 +117,34 @@ impl Session {
                 self.knows_signup_token = true;
             }
             Pass::Invite { board, key, signature } => {
-                require(self.invites.len() < INVITES_PER_CONNECTION, Refusal::OverLimit)?;
+                require(self.invites.len() < limits::INVITES_PER_CONNECTION, Refusal::OverLimit)?;
                 let proved = key.verify(&self.challenge.invite_digest(board, self.device), &signature).is_ok();
                 require(proved && self.is_open(board, key)?, Refusal::BadInvite)?;
                 self.invites.push((board, key));
             }
+            Pass::Rostered { board } => {
+                let author = self.relay.boards.log(board)?.and_then(|log| self.author(&log));
+                require(
+                    author.is_some_and(|author| author.member == self.member && !author.kind.is_agent()),
+                    Refusal::Denied,
+                )?;
+                self.vouched = true;
+            }
         }
+        self.belongs.store(true, Ordering::Relaxed);
         Ok(())
     }
 
     fn is_open(&self, board: BoardId, invite: VerifyKey) -> Result<bool, Error> {
         Ok(self.relay.boards.log(board)?.is_some_and(|log| log.roster().open_invite(invite, crate::now()).is_some()))
+    }
+
+    /// What this connection is on a board, if it is live there.
+    fn author(&self, log: &Log) -> Option<Author> {
+        log.roster()
+            .author(self.device)
+            .ok()
+            .filter(|author| author.key == self.key && !author.kind.expired(crate::now()))
     }
 
     /// The last record that this connection may fetch, if it may fetch any.
@@ -125,7 +177,7 @@ impl Session {
     }
 
     /// Resolves once one of the boards has a record for this connection after its cursor.
-    async fn news(&self, cursors: &[Cursor], logs: &mut [Option<watch::Receiver<Arc<Log>>>]) {
+    async fn news(&self, cursors: &[Cursor], logs: &mut [Option<watch::Receiver<Arc<Hosted>>>]) {
         let waits: Vec<_> = cursors
             .iter()
             .zip(logs)
@@ -147,11 +199,14 @@ impl Session {
         let behind = followed.borrow().tip().seq.0.saturating_sub(after.0);
 
         let log = followed.borrow().clone();
+        if self.author(&log).is_some() {
+            self.belongs.store(true, Ordering::Relaxed);
+        }
         let after_leaving = if self.reach(&log).is_none() { self.reach_after_leaving(&log)? } else { None };
 
         let mut read = || {
             // Taken first, so that the log reaches the purge of any content that is found missing.
-            let _settled = boards.settled.read().expect("no commit panics");
+            let _settled = boards.settled();
             let log = followed.borrow().clone();
             let Some(reach) = self.reach(&log).or(after_leaving) else { return Ok(None) };
             let end: Position = if reach == log.tip().seq {
@@ -184,8 +239,24 @@ impl Session {
         let check = || records.into_iter().map(|record| self.check_own(record)).collect::<Result<Vec<_>, _>>();
         let records = if long { block_in_place(check) } else { check() }?;
         let purges = records.iter().any(|record| matches!(record.header().action, Action::Purge { .. }));
-        self.relay.committer.submit(Work::Append(board, records, same_keys_since)).await?;
+        // A board that is full must still be able to purge, and to take someone off.
+        let needed = |record: &Parsed| match record.header().action {
+            Action::Purge { .. } | Action::Remove { .. } => None,
+            Action::Event | Action::Invite { .. } => Some(1),
+            _ => Some(2),
+        };
+        if let Some(quotas) = records.iter().filter_map(needed).min() {
+            self.check_room(board, quotas).await?;
+        }
+        self.relay.committer.submit(Work::Board(board, BoardWork::Append(records, same_keys_since))).await?;
         if purges { self.relay.delete_purged_files().await } else { Ok(()) }
+    }
+
+    /// Refuses a board that has used this many times its quota.
+    async fn check_room(&self, board: BoardId, quotas: u64) -> Result<(), Failure> {
+        let used =
+            self.relay.boards.log(board)?.map_or(0, |hosted| hosted.bytes) + self.relay.files.bytes(board).await?;
+        Ok(require(used < self.relay.quota.saturating_mul(quotas), Refusal::OverQuota)?)
     }
 
     fn may_append(&self, board: BoardId, first: &Record) -> Result<bool, Failure> {
@@ -210,7 +281,7 @@ impl Session {
         Ok(record)
     }
 
-    fn home(&self, member: MemberId) -> Result<Option<Arc<Log>>, Error> {
+    fn home(&self, member: MemberId) -> Result<Option<Arc<Hosted>>, Error> {
         let boards = &self.relay.boards;
         Ok(boards.store.get(Key::Home(member))?.map(|home| boards.log(home)).transpose()?.flatten())
     }

@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::io::Write;
-use std::net::{Ipv4Addr, SocketAddr};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
@@ -27,8 +26,7 @@ const BOB_AGAIN: &str = "bob-desktop";
 pub fn run(ui: &Ui) -> Result {
     let folder = tempfile::TempDir::with_prefix("hush-demo-")?;
     let data = folder.path().join("relay");
-    let relay =
-        Relay::bind(Config { data: data.clone(), listen: SocketAddr::from((Ipv4Addr::LOCALHOST, 0)), url: None })?;
+    let relay = Relay::bind(Config::local(data.clone()))?;
     let (url, signup) = (relay.url().to_string(), relay.folder().signup_link()?);
     let relay = relay.spawn();
 

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::{Context, departure, keystore, listing, recovery};
 use crate::args::protection;
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 use crate::input;
 use crate::ui::Ui;
 use crate::ui::text::{Ink, plain, when};
@@ -166,33 +166,39 @@ impl Revoke {
     fn run(self, client: &mut Client, ui: &Ui) -> Result {
         let device = client.device_to_revoke(&self.device)?;
         ui.confirm(&format!("Revoke {}? That cannot be undone.", describe(&device)))?;
-        let mut pending = vec![device];
-        let mut done: Vec<Revocation> = Vec::new();
-        let offer = |question: String| {
-            Ok::<_, crate::failure::Failure>(self.cascade || (ui.is_watched() && !ui.yes && ui.ask(&question)?))
+        let offer =
+            |question: String| Ok::<_, Failure>(self.cascade || (ui.is_watched() && !ui.yes && ui.ask(&question)?));
+        let mut revoke = |device: &DeviceView| {
+            let revocation = client.revoke(device)?;
+            if ui.json { Ok(revocation) } else { ui.print(&render(ui, &revocation)).map(|()| revocation) }
         };
-        while let Some(device) = pending.pop() {
-            let revocation = client.revoke(&device)?;
-            if !ui.json {
-                ui.print(&render(ui, &revocation))?;
+
+        // Devices first: each can revoke this one. The first list holds all that descend from the first device.
+        let (first, mut also) = (revoke(&device)?, Vec::new());
+        for added in &first.added {
+            if offer(format!("Revoke {} too?", describe(added)))? {
+                also.push(revoke(added)?);
             }
-            // The first one's list already holds all that descends from it.
-            for added in revocation.added.iter().filter(|_| done.is_empty()) {
-                pending.extend(offer(format!("Revoke {} too?", describe(added)))?.then(|| added.clone()));
-            }
-            for (board, invitee) in
-                revocation.boards.iter().flat_map(|board| board.invitees.iter().map(move |invitee| (board, invitee)))
-            {
+        }
+        let (all, mut failure) = (|| std::iter::once(&first).chain(&also), None);
+        for board in all().flat_map(|revocation| &revocation.boards) {
+            for invitee in &board.invitees {
                 if offer(format!("Remove @{} from {}?", invitee.handle, board.board))? {
-                    client.remove_invitee(board, invitee)?;
-                    ui.say(format!("Removed @{} from {}.", invitee.handle, board.board));
+                    let removed = client.remove_invitee(board, invitee);
+                    ui.say(format!(
+                        "{} @{} from {}.",
+                        if removed.is_ok() { "Removed" } else { "Could not remove" },
+                        invitee.handle,
+                        board.board
+                    ));
+                    failure = failure.or(removed.err());
                 }
             }
-            done.push(revocation);
         }
-        ui.show(&Report { first: &done[0], also: &done[1..] }, |_| String::new())?;
+        ui.show(&Report { first: &first, also: &also }, |_| String::new())?;
         ui.say("It keeps what it had already read. Change any secret that it could open.");
-        Ok(done.iter().try_for_each(Revocation::check_complete)?)
+        all().try_for_each(Revocation::check_complete)?;
+        failure.map_or(Ok(()), |error| Err(error.into()))
     }
 }
 

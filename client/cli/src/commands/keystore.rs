@@ -42,7 +42,11 @@ pub fn protect(context: &Context, how: Protection) -> Result {
 
 pub fn logout(context: &Context) -> Result {
     let mut client = Client::open(context.options()?)?;
-    client.plan_logout()?;
+    for seal in client.plan_logout()? {
+        context
+            .ui
+            .say(format!("#{} on {} opens on this device, and on none that you add later.", seal.seq, seal.board));
+    }
     context.ui.confirm("Revoke this device and erase its home? That cannot be undone.")?;
     client.logout()?;
     context.ui.show(&json!({ "logged_out": true }), |_| "This device is revoked, and its home is erased.\n".into())

@@ -11,6 +11,7 @@ pub mod members;
 pub mod reading;
 pub mod recovery;
 pub mod relay;
+pub mod repair;
 pub mod search;
 pub mod secrets;
 pub mod transfer;
@@ -78,6 +79,8 @@ pub fn run(command: Command, context: &Context) -> Result {
         Command::Boards => context.with_client(|client, ui| boards::show(ui, client.boards()?)),
         Command::Use(board) => context.with_client(|client, ui| board.run(client, ui)),
         Command::Sync => context.with_client(|client, ui| boards::show(ui, client.sync()?)),
+        Command::Repair(repair) => context.with_client(|client, ui| repair.run(client, ui)),
+        Command::Move(to) => context.with_client(|client, ui| to.run(client, ui)),
         Command::Outbox(outbox) => context.with_client(|client, ui| outbox.run(client, ui)),
         Command::Invite(invite) => context.with_client(|client, ui| invite.run(client, ui)),
         Command::Invites(invites) => context.with_client(|client, ui| invites.run(client, ui)),

@@ -27,7 +27,7 @@ struct Shown<'a> {
 
 impl MakePhrase {
     pub fn run(self, client: &mut Client, ui: &Ui) -> Result {
-        let present = self.replace.then(|| input::hidden_text("The present recovery phrase (hidden): ")).transpose()?;
+        let present = self.replace.then(|| input::phrase("The present recovery phrase (hidden): ")).transpose()?;
         let phrase = client.new_phrase(present.as_deref().map(String::as_str))?;
         ui.say("Write this down, and keep it apart from your devices. It is not stored or shown again, and whoever has it can be you.");
         let shown = Zeroizing::new(match ui.is_watched() {
@@ -82,7 +82,7 @@ pub struct Recover {
 
 impl Recover {
     pub fn run(self, context: &Context) -> Result {
-        let (ui, phrase) = (&context.ui, input::hidden_text("Recovery phrase (one line, hidden): ")?);
+        let (ui, phrase) = (&context.ui, input::phrase("Recovery phrase (hidden): ")?);
         let (_, recovered) = Client::recover(context.options()?, &self.relay, &phrase, &self.device.new_device()?)?;
         ui.show(&recovered, |recovered| {
             let revoked: Vec<_> = recovered.revoked.iter().map(devices::describe).collect();

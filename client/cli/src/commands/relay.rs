@@ -4,12 +4,14 @@ use std::io::{self, IsTerminal};
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
+use bytesize::ByteSize;
 use clap::{Args, Subcommand};
-use hush_relay::{BoardReport, Config, DataFolder, Relay, Report};
-use hush_sdk::RelayUrl;
+use hush_relay::{BoardReport, Config, Contents, DataFolder, Relay, Report};
+use hush_sdk::{OutputFile, RelayUrl};
 use serde_json::json;
 
 use crate::failure::Result;
+use crate::input;
 use crate::ui::Ui;
 use crate::ui::table::table;
 use crate::ui::text::{Ink, Paint, count, plain, when};
@@ -33,6 +35,12 @@ pub enum Command {
         /// The URL that members reach it at, which goes into links [default: from --listen]
         #[arg(long, value_name = "PUBLIC_URL")]
         url: Option<RelayUrl>,
+        /// The records and files that one board may hold, such as 500MB [default: 100GiB]
+        #[arg(long, value_name = "SIZE")]
+        quota: Option<ByteSize>,
+        /// The most connections at once [default: 50000]
+        #[arg(long, value_name = "N")]
+        connections: Option<usize>,
     },
     /// Print the link that lets a new member in without an invite
     Signup {
@@ -41,6 +49,18 @@ pub enum Command {
         /// Void the present link first. Members stay
         #[arg(long)]
         rotate: bool,
+    },
+    /// Write all of a relay, running or not, to a new owner-only file
+    Backup {
+        #[command(flatten)]
+        data: Data,
+        file: PathBuf,
+    },
+    /// Make a data folder from a backup. Its boards take only repairs until their owners reopen them
+    Restore {
+        #[command(flatten)]
+        data: Data,
+        file: PathBuf,
     },
     /// Show all that a relay knows, running or not
     Inspect {
@@ -55,7 +75,26 @@ pub enum Command {
 impl Command {
     pub fn run(self, ui: &Ui) -> Result {
         match self {
-            Self::Serve { data: Data { data }, listen, url } => serve(ui, Config { data, listen, url }),
+            Self::Serve { data: Data { data }, listen, url, quota, connections } => {
+                let usual = Config::local(data);
+                let (quota, connections) =
+                    (quota.map_or(usual.quota, |size| size.as_u64()), connections.unwrap_or(usual.connections));
+                serve(ui, Config { listen, url, quota, connections, ..usual })
+            }
+            Self::Backup { data: Data { data }, file } => {
+                let mut output = OutputFile::create(&file, ui.yes)?;
+                let contents = hush_relay::backup(&data, output.file())?;
+                output.finish()?;
+                ui.show(&contents, |contents| {
+                    format!("Wrote {} to {}.\n", describe(contents), plain(&file.to_string_lossy()))
+                })
+            }
+            Self::Restore { data: Data { data }, file } => {
+                let contents = hush_relay::restore(&data, input::open(&file)?, ui.yes)?;
+                ui.show(&contents, |contents| format!("Restored {}.\n", describe(contents)))?;
+                ui.say("Start the relay. Each member then runs `hush repair`, and last `hush repair --reopen`.");
+                Ok(())
+            }
             Self::Signup { data: Data { data }, rotate } => {
                 let folder = DataFolder::open(&data)?;
                 if rotate {
@@ -72,11 +111,22 @@ impl Command {
     }
 }
 
+fn describe(Contents { boards, records, files }: &Contents) -> String {
+    format!(
+        "{}, {} and {}",
+        count(*boards, "board", "boards"),
+        count(*records, "record", "records"),
+        count(*files, "file", "files")
+    )
+}
+
 fn serve(ui: &Ui, config: Config) -> Result {
     tracing_subscriber::fmt()
         .with_writer(io::stderr)
         .with_max_level(tracing_subscriber::filter::LevelFilter::WARN)
         .init();
+    // Each connection takes a descriptor, and the usual soft limit is a thousand.
+    let _ = rlimit::increase_nofile_limit(u64::MAX);
     let data = plain(&config.data.to_string_lossy()).into_owned();
     let relay = Relay::bind(config)?;
     let (url, link, listen) = (relay.url().to_string(), relay.folder().signup_link()?, relay.address()?);

@@ -55,7 +55,9 @@ impl Seal {
         ui.say(format!("Sealing for @{} ({fingerprint}) on {}.", plan.recipient.handle, plan.board));
 
         let source = match file {
-            None if io::stdin().is_terminal() => Source::from_secret(&input::hidden("Secret (one line, hidden): ")?),
+            None if io::stdin().is_terminal() => {
+                Source::from_secret(&input::hidden("Type or paste the secret (hidden): ")?)
+            }
             file => input::source(&file.unwrap_or_else(|| "-".into()))?,
         };
         let entry = client.seal(plan, source)?;
@@ -112,7 +114,7 @@ impl Unseal {
 
         let mut stdout = ui.raw_stdout()?;
         if !ui.json && !stdout.is_terminal() {
-            return Ok(client.unseal_to(seq, &mut stdout)?);
+            return client.unseal_to(seq, &mut stdout).map_err(|error| Failure::from(error).unheard());
         }
         let render = |bytes: &[u8]| match str::from_utf8(bytes) {
             text if ui.json => {
@@ -124,7 +126,7 @@ impl Unseal {
             }
             _ => Err(Failure::BinarySecret),
         };
-        client.unseal_with(seq, render, |shown| Ok(writeln!(stdout, "{}", *shown)?))
+        client.unseal_with(seq, render, |shown| Ok(writeln!(stdout, "{}", *shown)?)).map_err(Failure::unheard)
     }
 }
 

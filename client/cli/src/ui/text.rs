@@ -3,8 +3,7 @@
 use std::borrow::Cow;
 
 use anstyle::{AnsiColor, Style};
-use jiff::Timestamp;
-use jiff::tz::TimeZone;
+pub use hush_sdk::local_time as when;
 use serde::Serialize;
 
 /// Characters that a terminal would obey, that reorder what surrounds them, or that carry text
@@ -46,12 +45,6 @@ fn escape(text: &str, spell: impl Fn(char, &mut String)) -> Cow<'_, str> {
 /// Whether this can go to a terminal as it is.
 pub fn is_harmless(text: &str) -> bool {
     text.lines().all(|line| !line.contains(|c| c != '\t' && is_active(c)))
-}
-
-/// A moment in this machine's time zone.
-pub fn when(time: Timestamp) -> String {
-    static ZONE: std::sync::LazyLock<TimeZone> = std::sync::LazyLock::new(TimeZone::system);
-    ZONE.to_datetime(time).strftime("%Y-%m-%d %H:%M").to_string()
 }
 
 /// `1 entry`, `2 entries`.

@@ -16,6 +16,7 @@ use hush_proto::{BoardId, Seq};
 use zeroize::Zeroizing;
 
 use super::pipeline::Pipeline;
+use crate::home::Scratch;
 use crate::{Client, Error, Progress, Result, Stage};
 
 /// A file that is all here, and is the one that its record names.
@@ -73,7 +74,7 @@ impl Client {
         draft: &mut dyn Write,
     ) -> Result<Download> {
         let (key, layout) = FileKey::restore(&file.key.0).zip(Layout::of(file.size)).ok_or(Error::BadFile(seq.0))?;
-        let (spool, path) = self.home.scratch(&format!("file-{board:.16}-{seq}"))?;
+        let (spool, path) = self.home.scratch(Scratch::Download, board, seq)?;
         let (download, mut hasher) = (Download { spool, path, layout, cipher: key.cipher(file.id) }, key.hasher());
 
         let mut pipeline = Pipeline::new(self);

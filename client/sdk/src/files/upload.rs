@@ -109,7 +109,7 @@ impl Client {
             (key.cipher(file), key.hasher(), source.metadata.as_ref().map_or(0, Metadata::len));
 
         let mut pipeline = Pipeline::new(self);
-        pipeline.push(Request::CountChunks { board: board.id, file });
+        pipeline.push(Request::CountChunks { board: board.id, seq: None, file });
         let Response::Count(stored) = pipeline.pop()? else { return Err(Error::Garbled) };
         let (mut size, mut layout) = (0, None::<Layout>);
         for index in 0..u32::MAX {
@@ -126,7 +126,13 @@ impl Client {
 
             if index >= stored {
                 cipher.encrypt(index, last, &mut chunk);
-                pipeline.push(Request::PutChunk { board: board.id, file, index, bytes: std::mem::take(&mut chunk) });
+                pipeline.push(Request::PutChunk {
+                    board: board.id,
+                    seq: None,
+                    file,
+                    index,
+                    bytes: std::mem::take(&mut chunk),
+                });
             }
             while pipeline.is_full() || (last && !pipeline.is_empty()) {
                 pipeline.pop()?;

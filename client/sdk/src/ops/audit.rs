@@ -1,7 +1,7 @@
 //! Checking a whole log again, and asking it who could read what.
 
 use hush_board::{Entry, Seal};
-use hush_proto::{DeviceId, Head, Log, Member, MemberId, Parsed, Role, Seq, Stamped, Violation};
+use hush_proto::{DeviceId, Head, Log, Member, MemberId, Role, Seq};
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -70,27 +70,20 @@ impl Client {
     fn verify_again(&self, board: &Board) -> Result<()> {
         let mut log = Log::new(board.id);
         while log.tip().seq < board.tip() {
-            let mut draft = log.draft();
             let records = self.store.records(board.no, log.tip().seq.next()..=board.tip(), BATCH_BYTES)?;
-            (!records.is_empty()).then_some(()).ok_or(Error::DamagedStore)?;
-            for (Stamped { stamp, record }, _) in records {
-                let admit = || {
-                    let mut record = Parsed::new(record)?;
-                    let (_, author) =
-                        board.log.roster().device(record.header().author).ok_or(Violation::NotOnRoster)?;
-                    record.check_signature(author.key)?;
-                    draft.admit(record, stamp.time, &mut Stored(&self.store, board.no))
-                };
-                draft = admit().map_err(|error| match error {
-                    Error::Rule(violation) => {
-                        Error::Differs { board: board.title(), how: format!("at record {}, {violation}", stamp.seq) }
-                    }
-                    other => other,
-                })?;
-            }
-            let extension = draft.finish()?;
+            let (last, _) = records.last().ok_or(Error::DamagedStore)?;
+            let (first, last, history) = (log.tip().seq.next(), last.stamp.seq, &mut Stored(&self.store, board.no));
+            let draft =
+                records.into_iter().try_fold(log.draft(), |draft, (stamped, _)| draft.admit_stamped(stamped, history));
+            let extension = draft.and_then(|draft| Ok(draft.finish_strictly()?)).map_err(|error| match error {
+                Error::Rule(violation) => Error::Differs {
+                    board: board.title(),
+                    how: format!("among records {first} to {last}, {violation}"),
+                },
+                other => other,
+            })?;
             log.extend(extension);
-            self.progress(Stage::Verifying, log.tip().seq, board.tip());
+            self.progress(Stage::Verifying, last, board.tip());
         }
         if log == *board.log { Ok(()) } else { Err(Error::DamagedStore) }
     }

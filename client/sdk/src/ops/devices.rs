@@ -129,7 +129,10 @@ impl Client {
         self.prepare_write(false)?;
         let devices: Vec<_> =
             self.device_views()?.into_iter().map(|view| (view.id, view.name, !view.revoked)).collect();
-        match self.device_view(pick(typed, &devices)?)? {
+        // A new device often has the name of the one that it replaces.
+        let others: Vec<_> = devices.iter().filter(|(id, ..)| *id != self.me.device).cloned().collect();
+        let meant = pick(typed, &others).or_else(|_| pick(typed, &devices))?;
+        match self.device_view(meant)? {
             view if view.current => Err(Error::RevokeSelf),
             view if view.kind == "recovery" && !view.revoked => Err(Error::HasPhrase(self.phrase_origin(view.id)?)),
             view => Ok(view),

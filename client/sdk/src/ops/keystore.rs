@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
+use hush_board::Seal;
 use hush_keys::{KeyFile, Keystore, KeystoreError, Protection};
-use hush_proto::DeviceKind;
+use hush_proto::{DeviceKind, Violation};
 
 use crate::client::new_op;
 use crate::home::Home;
 use crate::sync::Intent;
-use crate::{Client, Error, Notice, Observer, Options, Passphrase, Result};
+use crate::{Client, EntryView, Error, Notice, Observer, Options, Passphrase, Result};
 
 /// How long a home stays unlocked, unless told otherwise.
 pub const UNLOCKED_FOR: Duration = Duration::from_secs(8 * 60 * 60);
@@ -59,6 +60,9 @@ impl Options {
     }
 
     fn key_file(&self) -> Result<(Home, KeyFile)> {
+        if self.token.is_some() {
+            return Err(Violation::WrongDeviceKind.into());
+        }
         let home = Home::locate(self.home.as_deref())?;
         let file = home.key_file()?.ok_or_else(|| Error::NotSetUp(home.path().into()))?;
         Ok((home, file))
@@ -74,10 +78,11 @@ impl Options {
 }
 
 impl Client {
-    /// Checks that nothing would be lost with this device.
-    pub fn plan_logout(&mut self) -> Result<()> {
+    /// Checks that no write and no board would be lost with this device. Gives the seals that no
+    /// later device could open.
+    pub fn plan_logout(&mut self) -> Result<Vec<EntryView>> {
         match self.prepare_write(true) {
-            Err(Error::Revoked | Error::NotApproved { .. }) => return Ok(()),
+            Err(Error::Revoked | Error::NotApproved { .. }) => return Ok(Vec::new()),
             other => other?,
         }
         if !self.store.jobs()?.is_empty() {
@@ -88,7 +93,23 @@ impl Client {
             .visible_boards()?
             .iter()
             .any(|board| self.standing(board).is_some_and(|me| me.kind == DeviceKind::Person));
-        if alone && on_a_board { Err(Error::LastDevice) } else { Ok(()) }
+        if alone && on_a_board {
+            return Err(Error::LastDevice);
+        }
+        let mut lost = Vec::new();
+        for board in self.visible_boards()? {
+            for entry in self.store.secrets(board.no)? {
+                let named_here = self
+                    .body_of::<Seal>(&board, entry.seq)?
+                    .is_some_and(|seal| seal.named && self.own_wrap(&seal).is_some());
+                if named_here && entry.secret().is_some_and(|seal| !seal.is_short_lived())
+                    || self.store.payload_key(board.no, entry.seq)?.flatten().is_some()
+                {
+                    lost.push(self.view(&board, entry)?);
+                }
+            }
+        }
+        Ok(lost)
     }
 
     /// Revokes this device on every board, and then erases its home.

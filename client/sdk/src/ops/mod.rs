@@ -16,6 +16,7 @@ pub(crate) mod post;
 pub(crate) mod purge;
 pub(crate) mod read;
 pub(crate) mod recovery;
+pub(crate) mod repair;
 pub(crate) mod save;
 pub(crate) mod seal;
 pub(crate) mod search;

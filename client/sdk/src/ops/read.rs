@@ -216,7 +216,7 @@ impl Client {
             let mail = self.store.unread_mail(board.no, self.reader(), MOST_MAIL_COUNTED)?;
             if board.stopped.is_some() {
                 self.notify(Notice::Stopped { board: board.title() });
-            } else if let Some(latest) = mail.first() {
+            } else if let Some(latest) = mail.first().filter(|_| !self.is_out(&board)) {
                 let (author, entry_type) =
                     (self.member_name(&board, latest.standing.author)?, latest.standing.entry_type.name());
                 self.notify(Notice::Addressed {

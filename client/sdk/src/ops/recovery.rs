@@ -1,7 +1,7 @@
 //! The recovery phrase: making one, and coming back by it.
 
 use hush_board::home::Note;
-use hush_keys::{DeviceSecret, Phrase};
+use hush_keys::{DeviceSecret, Phrase, PhraseError};
 use hush_proto::link::RelayUrl;
 use hush_proto::wire::{HomePointer, Request, Response};
 use hush_proto::{Change, DeviceId, DeviceKeys, DeviceKind, Statement};
@@ -20,6 +20,7 @@ pub struct NewPhrase {
     pub words: Zeroizing<String>,
     device: DeviceId,
     statement: Statement,
+    pointer: Note,
 }
 
 #[derive(Debug, Serialize)]
@@ -27,6 +28,11 @@ pub struct Recovered {
     pub boards: Vec<BoardView>,
     /// The member's other devices, which are all out now.
     pub revoked: Vec<DeviceView>,
+}
+
+/// Whether this has fewer words than a phrase, so that more may be coming.
+pub fn is_short_phrase(typed: &str) -> bool {
+    matches!(Phrase::parse(typed), Err(PhraseError::Length(1..24)))
 }
 
 impl Client {
@@ -61,14 +67,19 @@ impl Client {
             signature: secret.sign(&HomePointer::digest(member, home.id, pin)),
         };
         self.ask_relay(&Request::SetHome { key: secret.verify_key(), pointer })?;
-        Ok(NewPhrase { words: phrase.spell(), device: secret.public().device_id(member), statement })
+        Ok(NewPhrase {
+            words: phrase.spell(),
+            device: secret.public().device_id(member),
+            statement,
+            pointer: Note::Pointer { key: secret.verify_key(), pointer },
+        })
     }
 
     /// Puts the phrase's device on every board, where it is granted each key from then on.
-    pub fn adopt_phrase(&mut self, NewPhrase { device, statement, .. }: NewPhrase) -> Result<()> {
+    pub fn adopt_phrase(&mut self, NewPhrase { device, statement, pointer, .. }: NewPhrase) -> Result<()> {
         let home = self.home_board()?.ok_or(Error::DamagedStore)?;
         let name = self.note(&Note::Device { id: device, name: "recovery phrase".parse()? })?;
-        self.submit("your recovery phrase", [name, (home.no, new_op(), Intent::State(statement))])
+        self.submit("your recovery phrase", [name, self.note(&pointer)?, (home.no, new_op(), Intent::State(statement))])
     }
 
     /// Says which device made the phrase, and when.
@@ -78,7 +89,7 @@ impl Client {
         Ok(format!(
             "by \"{}\" at {}",
             maker.as_deref().unwrap_or("an unnamed device"),
-            phrase.added.unwrap_or_default()
+            crate::time::local(phrase.added.unwrap_or_default())
         ))
     }
 

@@ -12,9 +12,10 @@ use zeroize::Zeroizing;
 
 use crate::client::{derived_op, new_op};
 use crate::files::Download;
+use crate::home::Scratch;
 use crate::store::Board;
 use crate::sync::Intent;
-use crate::{Client, Error, OutputFile, Result, time};
+use crate::{Client, Error, Notice, OutputFile, Result, time};
 
 /// The largest secret that is given out in one piece.
 const IN_MEMORY_BYTES: usize = 8 << 20;
@@ -56,7 +57,7 @@ impl Client {
         let download = self.fetch_secret(&seal, &mut *secret)?;
         let prepared = prepare(&secret)?;
         self.claim(&seal)?;
-        let delivered = deliver(prepared)?;
+        let delivered = deliver(prepared).inspect_err(|_| self.tell_undelivered(&seal))?;
         self.finish_unsealing(seal, download)?;
         Ok(delivered)
     }
@@ -66,11 +67,11 @@ impl Client {
         let seal = self.begin_unsealing(seq)?;
         let download = self.fetch_secret(&seal, &mut io::sink())?;
         self.claim(&seal)?;
-        match &download {
-            Some(download) => download.write_to(to)?,
-            None => drop(self.fetch_secret(&seal, to)?),
-        }
-        to.flush().map_err(Error::Output)?;
+        let written = match &download {
+            Some(download) => download.write_to(to),
+            None => self.fetch_secret(&seal, to).map(drop),
+        };
+        written.and_then(|()| to.flush().map_err(Error::Output)).inspect_err(|_| self.tell_undelivered(&seal))?;
         self.finish_unsealing(seal, download)
     }
 
@@ -78,7 +79,7 @@ impl Client {
         let seal = self.begin_unsealing(seq)?;
         let download = self.fetch_secret(&seal, output.file())?;
         self.claim(&seal)?;
-        output.finish()?;
+        output.finish().inspect_err(|_| self.tell_undelivered(&seal))?;
         self.finish_unsealing(seal, download)
     }
 
@@ -93,7 +94,11 @@ impl Client {
             return Err(Error::SealGone { seq, why: "it was cancelled".into() });
         }
 
-        let turn = sealing.once.then(|| self.home.scratch("unsealing")).transpose()?.map(|(lock, _)| lock);
+        let turn = sealing
+            .once
+            .then(|| self.home.scratch(Scratch::Unsealing, board.id, entry.seq))
+            .transpose()?
+            .map(|(lock, _)| lock);
         let seal: Seal = self.body_of(&board, entry.seq)?.ok_or(Error::BadSeal(seq))?;
         let key = if sealing.is_short_lived() {
             self.short_lived_key(&board, &entry)?
@@ -103,6 +108,10 @@ impl Client {
         let Some(key) = key else {
             return Err(match self.own_wrap(&seal) {
                 Some(_) if !sealing.is_short_lived() => Error::BadSeal(seq),
+                Some(_) => Error::SealGone {
+                    seq,
+                    why: "this device had already destroyed the key that it was sealed to".into(),
+                },
                 None if !sealing.is_short_lived() && !seal.named && self.me.home.is_some() => {
                     Error::SealKeyPending(seq)
                 }
@@ -126,9 +135,9 @@ impl Client {
         let view = self.view(board, entry.clone())?;
         let why = match (view.opened.first(), view.expires) {
             (Some(first), _) if view.flags.contains(&"once") => {
-                format!("it was opened on \"{}\" at {}", first.device, first.time)
+                format!("it was opened on \"{}\" at {}", first.device, time::local(first.time))
             }
-            (_, Some(expires)) => format!("it expired at {expires}"),
+            (_, Some(expires)) => format!("it expired at {}", time::local(expires)),
             _ => "it was burnt".into(),
         };
         Ok(Error::SealGone { seq: entry.seq.0, why })
@@ -149,6 +158,7 @@ impl Client {
         }
         if self.store.openings(board.no, entry.seq)?.is_empty() {
             self.outage.take().map_or(Ok(()), Err)?;
+            self.standing(board).ok_or_else(|| self.out_of(board))?;
             let op = self.store.write(|| self.store.claim(board.no, entry.seq, new_op()))?;
             self.tell_opened(board, entry, op)?;
         }
@@ -163,6 +173,12 @@ impl Client {
         }
     }
 
+    fn tell_undelivered(&self, seal: &Unsealing) {
+        if seal.sealing.once {
+            self.notify(Notice::Claimed { seq: seal.entry.seq.0 });
+        }
+    }
+
     fn finish_unsealing(
         &mut self,
         Unsealing { board, entry, sealing, .. }: Unsealing,
@@ -171,6 +187,7 @@ impl Client {
         download.into_iter().for_each(Download::finish);
         if sealing.once {
             self.store.burn(board.no, entry.seq)?;
+            self.home.remove_scratch(Scratch::Unsealing, board.id, entry.seq)?;
             return self.store.burn_due(time::now());
         }
         let told = self.store.openings(board.no, entry.seq)?.iter().any(|opening| opening.device == self.me.device);

@@ -43,7 +43,9 @@ impl RunningCommand {
             .process_group(0);
         let mut watchdog = watchdog.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
 
-        let signals = SignalsInfo::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2])?;
+        let signals = SignalsInfo::new(
+            [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2].into_iter().filter(|signal| !is_ignored(*signal)),
+        )?;
         let child = command.spawn()?;
         tell(&mut watchdog, &format!("{}{}", if leads_group { "-" } else { "" }, child.id()));
         Ok(Self { child, patterns, signals, leads_group, watchdog })
@@ -64,7 +66,7 @@ impl RunningCommand {
                         () if leads_group => kill_process_group(pid, signal),
                         // Something that it left behind holds its output open.
                         () if ended.load(Ordering::SeqCst) => {
-                            Ok(drop(signal_hook::low_level::emulate_default_handler(origin.signal)))
+                            signal_hook::low_level::emulate_default_handler(origin.signal).or(Ok(()))
                         }
                         // The terminal has sent it to the command too, and a second Ctrl-C often means "at once".
                         () if origin.cause == Cause::Kernel => Ok(()),
@@ -93,6 +95,14 @@ impl RunningCommand {
         let status = status?;
         Ok(status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8)
     }
+}
+
+/// A signal that `nohup` has had ignored must stay so, which catching it would undo. Linux alone
+/// tells without `unsafe`.
+fn is_ignored(signal: i32) -> bool {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let mask = status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
+    mask.is_some_and(|mask| mask >> (signal - 1) & 1 == 1)
 }
 
 fn tell(watchdog: &mut Child, line: &str) {

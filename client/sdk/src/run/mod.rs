@@ -4,8 +4,10 @@ mod child;
 mod mask;
 
 use std::ffi::{OsStr, OsString};
+use std::fs::File;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
+use std::path::Path;
 use std::process::Command;
 
 use dotenv_ng_core::{EnvLoader, EnvSequence};
@@ -13,6 +15,7 @@ use zeroize::Zeroizing;
 
 pub use child::RunningCommand;
 
+use crate::text::fill;
 use crate::{Client, Error, Result, read_text};
 
 /// Linux's limit for one variable, with its name.
@@ -43,6 +46,9 @@ impl Client {
         let cannot_start = |cause: String| Error::CannotRun { program: program.to_string_lossy().into(), cause };
         let path = which::which(program)
             .map_err(|_| cannot_start("there is no such program, or it is not executable".into()))?;
+        if let Some(interpreter) = missing_interpreter(&path) {
+            return Err(cannot_start(format!("its first line names {interpreter:?}, which does not exist")));
+        }
         let prepare = |secret: &[u8]| {
             let variables = delivery.variables(seq, secret)?;
             let mut command = Command::new(&path);
@@ -55,6 +61,16 @@ impl Client {
             RunningCommand::start(command, patterns).map_err(|error| cannot_start(error.to_string()))
         })
     }
+}
+
+/// The commonest reason for an executable file not to start, such as a script saved with CRLF.
+fn missing_interpreter(program: &Path) -> Option<String> {
+    let mut head = [0; 256];
+    let length = fill(&mut File::open(program).ok()?, &mut head).ok()?;
+    let line = head[..length].strip_prefix(b"#!")?.split(|byte| *byte == b'\n').next()?;
+    let interpreter =
+        Path::new(OsStr::from_bytes(line.split(|byte| b" \t".contains(byte)).find(|word| !word.is_empty())?));
+    (!interpreter.exists()).then(|| interpreter.to_string_lossy().into())
 }
 
 impl Delivery {

@@ -5,7 +5,8 @@ use std::path::Path;
 
 use hush_board::Label;
 use hush_board::home::Note;
-use hush_proto::{BoardId, DeviceId, Introduction, MemberId, Position, Statement, codec};
+use hush_proto::wire::HomePointer;
+use hush_proto::{BoardId, DeviceId, Introduction, MemberId, Position, Statement, VerifyKey, codec};
 use serde::{Deserialize, Serialize};
 
 use super::{BoardNo, Store, decoded, parsed};
@@ -23,6 +24,8 @@ pub(crate) enum Setting {
     /// Set while `recover` has not finished.
     Recovering,
     WordsVersion,
+    /// Set, to a new value, by each purge that the store has not been rewritten for.
+    Purged,
 }
 
 impl Setting {
@@ -34,6 +37,7 @@ impl Setting {
             Self::Name => "name",
             Self::Recovering => "recovering",
             Self::WordsVersion => "words version",
+            Self::Purged => "purged",
         }
     }
 }
@@ -77,6 +81,9 @@ impl Store {
             Note::Abandoned { board } => {
                 self.run("UPDATE boards SET abandoned_by = ? WHERE id = ?", [by.0, board.0])?;
             }
+            Note::Pointer { key, pointer } => {
+                self.run("INSERT OR IGNORE INTO home_pointers VALUES (?, ?)", (key.0, codec::encode(&pointer)))?;
+            }
             Note::SealKeys { board, keys } => {
                 for (seq, key) in keys.into_iter().filter(|(seq, _)| *seq <= BoardNo::LAST_SEQ) {
                     self.run("INSERT OR IGNORE INTO seal_keys VALUES (?, ?, ?)", (board.0, seq.0, &*key.0))?;
@@ -91,6 +98,10 @@ impl Store {
             "INSERT INTO boards (id, listed, pin) VALUES (?, 1, ?)
                    ON CONFLICT DO UPDATE SET listed = 1, abandoned_by = NULL, pin = coalesce(pin, iif(tip = 0, excluded.pin))";
         self.run(sql, (board.0, codec::encode(&pin))).map(drop)
+    }
+
+    pub fn home_pointer(&self, key: VerifyKey) -> Result<Option<HomePointer>> {
+        self.one("SELECT pointer FROM home_pointers WHERE key = ?", [key.0], |row| decoded(row, 0))
     }
 
     pub fn add_revocation(&self, device: DeviceId, signer: DeviceId) -> Result<()> {

@@ -9,7 +9,7 @@ use hush_proto::{
 };
 use rusqlite::Row;
 
-use super::{Store, decoded, parsed};
+use super::{Setting, Store, decoded, parsed, seq_at};
 use crate::{Error, Result};
 
 /// A board's number in this store.
@@ -145,12 +145,19 @@ impl Store {
     }
 
     pub fn add_record(&self, board: BoardNo, admitted: &Admitted) -> Result<()> {
+        if !admitted.record.header().files.is_empty() {
+            self.run("INSERT INTO records_with_files VALUES (?)", [board.row(admitted.stamp.seq)])?;
+        }
         let stamped = codec::encode(&(admitted.stamp, admitted.record.record()));
         self.run(
             "INSERT INTO records VALUES (?, ?, ?)",
             (board.row(admitted.stamp.seq), admitted.author.role as u8, stamped),
         )
         .map(drop)
+    }
+
+    pub fn records_with_files(&self, board: BoardNo) -> Result<Vec<Seq>> {
+        self.all("SELECT id FROM records_with_files WHERE id BETWEEN ? AND ?", board.rows(), |row| seq_at(row, 0))
     }
 
     pub fn record(&self, board: BoardNo, seq: Seq) -> Result<Stamped> {
@@ -178,7 +185,7 @@ impl Store {
     pub fn purge_record(&self, board: BoardNo, seq: Seq, by: Seq) -> Result<()> {
         let mut stamped = self.record(board, seq)?;
         if stamped.record.content().is_some() {
-            self.erase_on_commit();
+            self.set(Setting::Purged, &hush_keys::random::<16>())?;
             stamped.record.content = Content::Purged(by);
             self.replace_record(board, &stamped)?;
         }

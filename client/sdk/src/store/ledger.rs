@@ -104,6 +104,7 @@ impl BoardLedger<'_> {
                 let name = device_name.as_ref().map(Label::as_str);
                 let sql = "INSERT OR IGNORE INTO openings VALUES (?, ?, ?, ?, ?, ?)";
                 store.run(sql, (row, board.row(target), cause.device.0, op.0, name, cause.stamp.time.0))?;
+                store.run("DELETE FROM mail WHERE id = ?", [board.row(target)])?;
                 if self.standing(target)?.and_then(|entry| entry.sealing).is_some_and(|seal| seal.once) {
                     store.burn_if_lost(board, target)?;
                 }
@@ -181,7 +182,6 @@ impl BoardLedger<'_> {
         let revised = self.store.one("SELECT target FROM revisions WHERE id = ?", [row], |row| seq_at(row, 0))?;
         self.store.run("DELETE FROM reactions WHERE id = ?", [row])?;
         self.store.run("UPDATE openings SET name = NULL WHERE id = ?", [row])?;
-        self.store.erase_on_commit();
         self.blank(revised.unwrap_or(event), State::Purged)
     }
 

@@ -19,7 +19,7 @@ use std::time::Duration;
 
 use hush_board::search::Words;
 use hush_keys::StoreKey;
-use hush_proto::{Log, Seq, codec};
+use hush_proto::{Log, Seq, Time, codec};
 use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row, Transaction, TransactionBehavior};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -116,10 +116,32 @@ impl Store {
         let value = work()?;
         transaction.commit()?;
         if self.erasing.take() {
-            // `secure_delete` clears the pages, but the log still holds their earlier versions.
-            self.db.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))?;
+            self.empty_journal()?;
         }
         Ok(value)
+    }
+
+    /// `secure_delete` clears pages, but the write-ahead log still holds their earlier versions.
+    fn empty_journal(&self) -> Result<()> {
+        // It reports "busy", without waiting, while another process runs a checkpoint.
+        while self.db.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))? {
+            std::thread::sleep(BUSY_STEP);
+        }
+        Ok(())
+    }
+
+    /// Burns what is due, and rewrites the whole store if purges have been applied. Nothing less reaches
+    /// the copies that SQLite leaves when it moves a row.
+    pub fn erase_due(&self, now: Time) -> Result<()> {
+        self.burn_due(now)?;
+        let sql = "SELECT value FROM settings WHERE name = ? AND NOT EXISTS (SELECT 1 FROM boards WHERE applied < tip)";
+        let name = Setting::Purged.name();
+        if let Some(mark) = self.one(sql, [name], |row| Ok(row.get::<_, Vec<u8>>(0)?))? {
+            self.db.execute_batch("VACUUM")?;
+            self.empty_journal()?;
+            self.run("DELETE FROM settings WHERE name = ? AND value = ?", (name, mark))?;
+        }
+        Ok(())
     }
 
     /// Makes what the open transaction deletes leave the files, once it is committed.

@@ -61,7 +61,8 @@ impl Store {
     }
 
     pub fn enqueue(&self, job: u64, board: BoardNo, op: OpId, intent: &Intent) -> Result<()> {
-        let sql = "INSERT INTO outbox (job, board, op, class, secret, intent) VALUES (?, ?, ?, ?, ?, ?)";
+        let sql = "INSERT INTO outbox (job, board, op, class, secret, intent, spacer)
+                   VALUES (?1, ?2, ?3, ?4, ?5, ?6, zeroblob(?5 * 4096))";
         self.run(
             sql,
             (

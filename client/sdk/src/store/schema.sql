@@ -1,4 +1,7 @@
 -- An `id` column holds a board's number in its high bits and a seq in its low 40.
+--
+-- When SQLite moves rows between pages it can leave a copy behind, which `secure_delete` never clears.
+-- It does not move overflow pages, so a `spacer` of one page goes before each key that must be destroyable.
 
 CREATE TABLE settings (name TEXT PRIMARY KEY, value BLOB NOT NULL) WITHOUT ROWID;
 
@@ -19,6 +22,7 @@ CREATE TABLE boards (
 -- What has been verified.
 CREATE TABLE logs (board INTEGER PRIMARY KEY, log BLOB NOT NULL);
 CREATE TABLE records (id INTEGER PRIMARY KEY, role INTEGER NOT NULL, stamped BLOB NOT NULL);
+CREATE TABLE records_with_files (id INTEGER PRIMARY KEY);
 CREATE TABLE wrap_keys (device BLOB NOT NULL UNIQUE, key BLOB NOT NULL);
 -- This member's devices that any board has shown revoked.
 CREATE TABLE revocations (device BLOB, signer BLOB, PRIMARY KEY (device, signer)) WITHOUT ROWID;
@@ -68,15 +72,22 @@ CREATE TABLE agents (board INTEGER, member BLOB, device BLOB, name TEXT NOT NULL
 
 -- Keys that can be destroyed. A replay leaves them alone, since nothing could bring them back.
 -- `published`: the record that holds the public half. `used`: the first seal that may be wrapped to it.
-CREATE TABLE short_keys (board INTEGER NOT NULL, public BLOB NOT NULL, key BLOB NOT NULL, published INTEGER, used INTEGER);
+CREATE TABLE short_keys (
+    board INTEGER NOT NULL, published INTEGER, used INTEGER, public BLOB NOT NULL,
+    spacer BLOB DEFAULT (zeroblob(4096)), key BLOB NOT NULL
+);
 -- A burnt seal keeps its row, without a key. `claim`: the operation by which this home opens it.
-CREATE TABLE payload_keys (id INTEGER PRIMARY KEY, key BLOB, expires INTEGER, claim BLOB);
+CREATE TABLE payload_keys (id INTEGER PRIMARY KEY, expires INTEGER, claim BLOB, spacer BLOB DEFAULT (zeroblob(4096)), key BLOB);
 CREATE INDEX payload_keys_expiring ON payload_keys (expires) WHERE key IS NOT NULL;
 -- Uploads that were cut short. `source` tells the file, unchanged, from any other.
-CREATE TABLE uploads (source BLOB PRIMARY KEY, file BLOB NOT NULL, key BLOB NOT NULL, started INTEGER NOT NULL) WITHOUT ROWID;
+CREATE TABLE uploads (
+    source BLOB NOT NULL UNIQUE, file BLOB NOT NULL, started INTEGER NOT NULL,
+    spacer BLOB DEFAULT (zeroblob(4096)), key BLOB NOT NULL
+);
 
 -- From the home board.
 CREATE TABLE device_names (device BLOB PRIMARY KEY, name TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE home_pointers (key BLOB PRIMARY KEY, pointer BLOB NOT NULL) WITHOUT ROWID;
 CREATE TABLE seal_keys (board BLOB, seq INTEGER, key BLOB, PRIMARY KEY (board, seq, key)) WITHOUT ROWID;
 
 -- This device's own.
@@ -89,7 +100,7 @@ CREATE TABLE jobs (
 );
 CREATE TABLE outbox (
     no INTEGER PRIMARY KEY, job INTEGER NOT NULL, board INTEGER NOT NULL, op BLOB NOT NULL UNIQUE,
-    class INTEGER NOT NULL, secret INTEGER NOT NULL, intent BLOB NOT NULL
+    class INTEGER NOT NULL, secret INTEGER NOT NULL, spacer BLOB, intent BLOB NOT NULL
 );
 CREATE INDEX outbox_by_job ON outbox (job);
 CREATE INDEX outbox_by_class ON outbox (class, board, job);

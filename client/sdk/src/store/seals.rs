@@ -108,12 +108,15 @@ impl Store {
     }
 
     pub fn burn(&self, board: BoardNo, seal: Seq) -> Result<()> {
-        self.destroy("UPDATE payload_keys SET key = NULL WHERE id = ? AND key IS NOT NULL", [board.row(seal)])
+        self.destroy(
+            "UPDATE payload_keys SET key = NULL, spacer = NULL WHERE id = ? AND key IS NOT NULL",
+            [board.row(seal)],
+        )
     }
 
     /// Burns a seal that opens once, unless its first opening is this home's.
     pub(super) fn burn_if_lost(&self, board: BoardNo, seal: Seq) -> Result<()> {
-        let sql = "UPDATE payload_keys SET key = NULL WHERE id = ?1 AND key IS NOT NULL
+        let sql = "UPDATE payload_keys SET key = NULL, spacer = NULL WHERE id = ?1 AND key IS NOT NULL
                    AND claim IS NOT (SELECT op FROM openings WHERE target = ?1 ORDER BY id LIMIT 1)";
         self.destroy(sql, [board.row(seal)])
     }
@@ -129,7 +132,7 @@ impl Store {
             ))";
         // Looked for first, since a write would wait for other processes.
         if self.one(&format!("SELECT 1 FROM payload_keys WHERE {EXPIRED}"), [now.0], |_| Ok(()))?.is_some() {
-            self.destroy(&format!("UPDATE payload_keys SET key = NULL WHERE {EXPIRED}"), [now.0])?;
+            self.destroy(&format!("UPDATE payload_keys SET key = NULL, spacer = NULL WHERE {EXPIRED}"), [now.0])?;
         }
         if self.one(&format!("SELECT 1 FROM short_keys WHERE {SPENT}"), [], |_| Ok(()))?.is_some() {
             self.destroy(&format!("DELETE FROM short_keys WHERE {SPENT}"), [])?;

@@ -14,7 +14,7 @@ impl Store {
         self.write(|| {
             self.destroy("DELETE FROM uploads WHERE started < ?", [now.0.saturating_sub(KEPT_MILLIS)])?;
             self.run(
-                "INSERT OR IGNORE INTO uploads VALUES (?, ?, ?, ?)",
+                "INSERT OR IGNORE INTO uploads (source, file, key, started) VALUES (?, ?, ?, ?)",
                 (source, random::<16>(), FileKey::generate().expose(), now.0),
             )?;
             let found = self.one("SELECT file, key FROM uploads WHERE source = ?", [source], |row| {

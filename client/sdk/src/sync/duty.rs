@@ -12,7 +12,7 @@ use super::plan::{self, Chores, Clocks};
 use super::writer::Writer;
 use super::{Credential, Intent};
 use crate::store::{Board, Class, Queued};
-use crate::{Client, Error, Result, time};
+use crate::{Client, Error, Notice, Result, time};
 
 /// Events in one append.
 const BATCH: usize = 1024;
@@ -132,6 +132,10 @@ impl Client {
                 for queued in intents {
                     if self.is_done(board, queued)? {
                         self.store.dequeue(board.no, queued.op)?;
+                    } else if matches!(&queued.intent, Intent::Seal(seal) if seal.sealing.expired(time::now())) {
+                        self.store.cancel_job(queued.job)?;
+                        self.reported.borrow_mut().insert(queued.job);
+                        self.notify(Notice::ExpiredUnsent);
                     } else if writer.bytes() < BATCH_BYTES {
                         writer = self.write_intent(writer, board, queued)?;
                     }
@@ -147,8 +151,6 @@ impl Client {
         let mine = roster.member(self.me.member).map(|me| &me.devices);
         let gone = |member, joined: &Seq| roster.current_member(member).is_none_or(|member| member.joined != *joined);
         Ok(match &queued.intent {
-            // It is too late to send.
-            Intent::Seal(seal) if seal.sealing.expired(time::now()) => true,
             Intent::Event(..) | Intent::Seal(_) | Intent::Opened(_) | Intent::Invite { .. } | Intent::Create { .. } => {
                 self.store.ledger(board.no).operation(self.me.member, queued.op)?.is_some()
             }

@@ -36,7 +36,7 @@ impl Client {
         }
         let waiting = self.store.jobs()?;
         // Seals expire whether or not the relay is there.
-        self.persistently(Self::pull_and_push).or_else(|error| self.store.burn_due(time::now()).and(Err(error)))?;
+        self.persistently(Self::pull_and_push).or_else(|error| self.store.erase_due(time::now()).and(Err(error)))?;
         self.report_jobs(waiting)
     }
 

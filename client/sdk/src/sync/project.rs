@@ -5,6 +5,7 @@ use hush_proto::{Action, Author, Change, DeviceKind, Header, Role, Seq, Stamp, S
 use serde::de::DeserializeOwned;
 
 use super::keyring::Keyring;
+use crate::home::Scratch;
 use crate::store::{Board, Cause};
 use crate::{Client, Error, Notice, Result, Stage};
 
@@ -111,7 +112,12 @@ impl Client {
                     )?;
                 }
             }
-            Action::Purge { events } => events.iter().try_for_each(|event| ledger.purge(*event))?,
+            Action::Purge { events } => {
+                for event in events {
+                    ledger.purge(*event)?;
+                    self.home.remove_scratch(Scratch::Download, board.id, *event)?;
+                }
+            }
             _ => {}
         }
 
@@ -160,6 +166,10 @@ impl Client {
     }
 
     fn tell_own(&self, statement: &Statement) -> Result<()> {
+        if let Change::Add { kind: DeviceKind::Recovery, .. } = statement.change {
+            self.notify(Notice::PhraseMade);
+            return Ok(());
+        }
         let name = |device| {
             Ok::<_, Error>(self.store.device_name(device)?.map_or("unnamed".into(), |name| name.as_str().to_owned()))
         };

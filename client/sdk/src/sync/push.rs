@@ -51,7 +51,7 @@ impl Client {
             }
             again |= self.share_seal_keys()?;
         }
-        self.store.burn_due(crate::time::now())?;
+        self.store.erase_due(crate::time::now())?;
         self.answer_logins()
     }
 

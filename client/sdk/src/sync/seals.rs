@@ -129,6 +129,12 @@ impl Client {
         Ok(offered.iter().find_map(|key| PayloadKey::committed(key, &self.context(board, entry), seal.commitment).ok()))
     }
 
+    /// Whether a seal to this member is for this device, going by its wraps.
+    pub(crate) fn may_open(&self, board: &Board, seq: Seq) -> Result<bool> {
+        let seal = self.body_of::<Seal>(board, seq)?;
+        Ok(seal.is_some_and(|seal| self.own_wrap(&seal).is_some() || !seal.named && self.me.home.is_some()))
+    }
+
     pub(crate) fn own_wrap(&self, seal: &Seal) -> Option<Wrap> {
         seal.wraps.iter().find(|(device, _)| *device == self.me.device).map(|(_, wrap)| Wrap(wrap.0.to_vec()))
     }

@@ -102,10 +102,10 @@ impl Client {
         for Job { no, what, deferred, board, .. } in before {
             let cause = self.blocked.get(&no).or_else(|| self.troubles.get(&board)).map(ToString::to_string);
             if self.store.job(no)?.is_none() {
-                if deferred {
+                if deferred && !self.reported.borrow().contains(&no) {
                     self.notify(Notice::Sent { what });
                 }
-            } else if let Some(cause) = cause.filter(|_| self.reported.insert(no)) {
+            } else if let Some(cause) = cause.filter(|_| self.reported.borrow_mut().insert(no)) {
                 self.notify(Notice::Stuck { job: no, what, cause });
             }
         }

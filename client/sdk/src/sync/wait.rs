@@ -65,7 +65,7 @@ impl Client {
                 Ok(()) => (outage, pauses, told) = (None, backoff.build(), false),
                 Err(error) if error.is_unreachable() => {
                     outage = Some(error);
-                    self.store.burn_due(crate::time::now())?;
+                    self.store.erase_due(crate::time::now())?;
                 }
                 Err(error) => return Err(error),
             }
