@@ -29,6 +29,7 @@ struct State {
     traffic: Vec<u8>,
     /// Requests that asked the relay to wait.
     holds: usize,
+    closed: bool,
 }
 
 impl Tap {
@@ -37,7 +38,7 @@ impl Tap {
         let tap = Self { url: format!("ws://{}", listener.local_addr().unwrap()), shared: Arc::default() };
         let serving = tap.clone();
         std::thread::spawn(move || {
-            for stream in listener.incoming().flatten() {
+            for stream in listener.incoming().flatten().take_while(|_| !serving.state().closed) {
                 let tap = serving.clone();
                 std::thread::spawn(move || tap.serve(stream));
             }
@@ -65,6 +66,12 @@ impl Tap {
     /// Every frame so far, in both directions, unmasked.
     pub fn traffic(&self) -> Vec<u8> {
         self.state().traffic.clone()
+    }
+
+    /// Ends the thread that listens.
+    pub fn close(&self) {
+        self.state().closed = true;
+        let _ = TcpStream::connect(self.url.trim_start_matches("ws://"));
     }
 
     /// Starts something, and returns once it has asked the relay to wait.

@@ -122,3 +122,9 @@ impl Team {
         })
     }
 }
+
+impl Drop for Team {
+    fn drop(&mut self) {
+        self.tap.close();
+    }
+}
