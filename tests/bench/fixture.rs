@@ -26,7 +26,7 @@ impl Fixture {
     pub fn new(size: usize, corpus: &mut Corpus) -> Self {
         // Beside the build, since a system's temporary folder may be in memory.
         let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
-        let server = Server::start(&folder.path().join("relay"), None);
+        let server = Server::start(&folder.path().join("relay"));
         let mut board = Self { size, members: Vec::new(), importing: Duration::ZERO, server, folder };
 
         let owner = board.device(AUTHORS[0]);
@@ -47,7 +47,7 @@ impl Fixture {
                 .collect();
             author.run(&["keys", "rotate"]).ok();
             let start = Instant::now();
-            author.pipe(lines.as_bytes(), &["import", "-"]).ok();
+            author.pipe(lines.as_bytes(), &["import", "-", "--allow-secret"]).ok();
             board.importing += start.elapsed();
         }
         board.members.iter().for_each(Device::sync);

@@ -3,6 +3,7 @@
 mod commands;
 mod corpus;
 mod fixture;
+mod isolation;
 mod measure;
 mod sync;
 mod throughput;
@@ -38,6 +39,7 @@ enum Part {
     Sync,
     Commands,
     Relay,
+    Isolation,
 }
 
 fn main() {
@@ -56,5 +58,8 @@ fn main() {
     }
     if wanted(Part::Relay) {
         throughput::report(&mut corpus);
+    }
+    if wanted(Part::Isolation) {
+        isolation::report(&mut corpus);
     }
 }

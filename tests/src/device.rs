@@ -10,24 +10,28 @@ use serde_json::Value;
 pub struct Device {
     pub home: PathBuf,
     variables: Vec<(String, String)>,
+    wrapper: Vec<String>,
 }
 
 impl Device {
     pub fn at(home: PathBuf) -> Self {
-        Self { home, variables: Vec::new() }
+        Self { home, variables: Vec::new(), wrapper: Vec::new() }
     }
 
     /// The same home, with a variable set for every command.
     #[must_use]
     pub fn with(&self, name: &str, value: &str) -> Self {
-        Self {
-            home: self.home.clone(),
-            variables: [self.variables.clone(), vec![(name.into(), value.into())]].concat(),
-        }
+        Self { variables: [self.variables.clone(), vec![(name.into(), value.into())]].concat(), ..self.clone() }
+    }
+
+    /// The same home, with every command run by another, such as `faketime`.
+    #[must_use]
+    pub fn under(&self, wrapper: &[String]) -> Self {
+        Self { wrapper: wrapper.into(), ..self.clone() }
     }
 
     pub fn command(&self, args: &[&str]) -> Command {
-        let mut command = crate::hush();
+        let mut command = crate::hush(&self.wrapper);
         command
             .env("HUSH_HOME", &self.home)
             .args(args)
@@ -119,7 +123,7 @@ impl Device {
     }
 }
 
-pub(crate) fn copy_folder(from: &Path, to: &Path) {
+pub fn copy_folder(from: &Path, to: &Path) {
     let _ = std::fs::remove_dir_all(to);
     assert!(Command::new("cp").arg("-Rp").args([from, to]).status().unwrap().success());
 }

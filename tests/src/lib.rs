@@ -9,17 +9,19 @@ mod server;
 mod tap;
 mod team;
 
-pub use device::{Device, Output, Ran, Running};
+pub use device::{Device, Output, Ran, Running, copy_folder};
 pub use forge::{Actor, Forge, Wire};
 pub use loot::{Loot, files_in, holds};
 pub use server::Server;
 pub use tap::{Forward, Tap};
 pub use team::Team;
 
-/// The `hush` that Cargo built for these tests.
-pub fn hush() -> std::process::Command {
+/// The `hush` that Cargo built for these tests, perhaps under a command such as `strace`.
+fn hush(wrapper: &[String]) -> std::process::Command {
     let binary = std::env::var_os("CARGO_BIN_EXE_hush-under-test").expect("run by `cargo test` or `cargo bench`");
-    let mut command = std::process::Command::new(binary);
+    let mut words = wrapper.iter().map(Into::into).chain([binary]);
+    let mut command = std::process::Command::new(words.next().unwrap());
+    command.args(words);
     command.env_clear().env("TZ", "UTC").env("PATH", std::env::var_os("PATH").unwrap_or_default());
     // No test may reach the keychain of whoever runs it.
     command.env("HUSH_PROTECT", "file").env("DBUS_SESSION_BUS_ADDRESS", "unix:path=/nonexistent");

@@ -14,12 +14,15 @@ pub struct Server {
 }
 
 impl Server {
-    /// Starts a relay, with its log beside its data folder. `url` is what its links name.
-    pub fn start(data: &Path, url: Option<&str>) -> Self {
+    /// Starts a relay, with its log beside its data folder.
+    pub fn start(data: &Path) -> Self {
+        Self::start_under(&[], data, &[])
+    }
+
+    pub fn start_under(wrapper: &[String], data: &Path, options: &[&str]) -> Self {
         let log = File::options().create(true).append(true).open(data.with_extension("log")).unwrap();
-        let mut command = crate::hush();
-        command.args(["relay", "serve", "--json", "--listen", "127.0.0.1:0", "--data"]).arg(data);
-        command.args(url.iter().flat_map(|url| ["--url", url]));
+        let mut command = crate::hush(wrapper);
+        command.args(["relay", "serve", "--json", "--listen", "127.0.0.1:0", "--data"]).arg(data).args(options);
         let mut process = Running::spawn(command.stdout(Stdio::piped()).stderr(log));
 
         let line = process

@@ -81,7 +81,22 @@ impl Team {
     }
 
     pub fn start_relay(&self) {
-        let server = Server::start(&self.path("relay"), Some(&self.tap.url));
+        self.start_relay_under(&[], &[]);
+    }
+
+    /// Starts it again, under a command such as `strace`, or with further options.
+    pub fn restart_relay(&self, wrapper: &[String], options: &[&str]) {
+        self.stop_relay();
+        self.start_relay_under(wrapper, options);
+    }
+
+    /// Where it listens, behind the tap.
+    pub fn relay_address(&self) -> String {
+        self.server.lock().unwrap().as_ref().expect("the relay is running").address.clone()
+    }
+
+    fn start_relay_under(&self, wrapper: &[String], options: &[&str]) {
+        let server = Server::start_under(wrapper, &self.path("relay"), &[options, &["--url", &self.tap.url]].concat());
         self.tap.point_at(Some(&server.address));
         *self.server.lock().unwrap() = Some(server);
     }
@@ -95,7 +110,7 @@ impl Team {
         drop(self.take_server());
     }
 
-    fn take_server(&self) -> Server {
+    pub fn take_server(&self) -> Server {
         self.tap.point_at(None);
         self.server.lock().unwrap().take().expect("the relay is running")
     }

@@ -5,15 +5,20 @@ mod blindness;
 mod boards;
 mod burning;
 mod commands;
+mod crashes;
 mod devices;
 mod entries;
 mod files;
 mod filter;
+mod formats;
+mod impostors;
 mod keystore;
+mod limits;
 mod local;
 mod manual;
 mod membership;
 mod misbehaviour;
+mod network;
 mod offboarding;
 mod outbox;
 mod own;
@@ -31,4 +36,8 @@ mod waiting;
 /// What [`hush_tests::Device::refusal`] gives.
 fn refused(exit: i32, code: &str) -> (i32, String) {
     (exit, code.into())
+}
+
+fn first_board(device: &hush_tests::Device) -> hush_proto::BoardId {
+    device.field(&["boards"], "/boards/0/id").parse().unwrap()
 }

@@ -7,7 +7,7 @@ use hush_tests::{Device, Running, Server};
 #[test]
 fn the_first_five_minutes_work_as_typed() {
     let folder = tempfile::tempdir().unwrap();
-    let relay = Server::start(&folder.path().join("relay"), None);
+    let relay = Server::start(&folder.path().join("relay"));
     let [alice, bob, second] = ["alice", "bob", "second"].map(|name| Device::at(folder.path().join(name)));
 
     alice.run(&["init", "alice", "--relay", &relay.signup]).ok();

@@ -4,13 +4,9 @@ use hush_board::{Byline, Event, Kind, OpId, Post};
 use hush_keys::EpochKey;
 use hush_proto::wire::{Page, Refusal, Request, Response};
 use hush_proto::{Action, BoardId, Content, Position, Seq};
-use hush_tests::{Actor, Device, Forge, Loot, Team, Wire};
+use hush_tests::{Actor, Forge, Loot, Team, Wire};
 
-use crate::refused;
-
-fn first_board(device: &Device) -> BoardId {
-    device.field(&["boards"], "/boards/0/id").parse().unwrap()
-}
+use crate::{first_board, refused};
 
 /// Has the relay rework each page of one board that holds records. It is given where the page starts.
 fn tamper(team: &Team, board: BoardId, start: Position, change: fn(&mut Page, Position)) {

@@ -105,7 +105,7 @@ fn a_relay_that_lost_its_disk_is_refilled_and_the_phrase_still_recovers() {
 fn a_move_brings_boards_and_files_to_a_new_relay() {
     let (team, [ana, ben]) = Team::with(["ana", "ben"]);
     let file = attach(&team, &ben, "carried over");
-    let (new, outsider) = (Server::start(&team.path("new"), None), team.init("zed"));
+    let (new, outsider) = (Server::start(&team.path("new")), team.init("zed"));
     let url = format!("ws://{}", new.address);
 
     assert_eq!(ana.refusal(&["move", &url]), refused(6, "repair_denied"));

@@ -26,6 +26,14 @@ pub(super) enum Duty {
     Intents(Vec<Queued>),
 }
 
+impl Duty {
+    /// The job that this duty starts with, if others may go before it.
+    pub fn ordinary_job(&self) -> Option<u64> {
+        let Self::Intents(intents) = self else { return None };
+        intents.first().filter(|first| first.intent.class() == Class::Ordinary).map(|first| first.job)
+    }
+}
+
 impl Client {
     /// The most urgent thing that this device owes a board.
     ///

@@ -110,6 +110,10 @@ impl Client {
                     std::thread::sleep(pauses.next().ok_or(Error::Contended)?)
                 }
                 Err(_) if matches!(duty, Duty::Chores(_)) => *chores = MOST_CHORES,
+                // A purge that was saved later may make room.
+                Err(full @ Refusal::OverQuota) if let Some(job) = duty.ordinary_job() => {
+                    self.blocked.insert(job, Error::Refused(full));
+                }
                 // A relay that refuses a removal gets nothing else on this board until it takes it.
                 Err(refusal) => return Err(Error::Refused(refusal)),
             }

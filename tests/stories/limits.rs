@@ -1,0 +1,68 @@
+//! The relay's limits.
+
+use std::io::Read;
+use std::net::TcpStream;
+
+use hush_proto::wire::{Cursor, Request, Response};
+use hush_proto::{Seq, limits};
+use hush_tests::{Actor, Server, Team, Wire};
+
+use crate::{first_board, refused};
+
+#[test]
+fn a_board_over_its_quota_takes_no_entry_but_can_purge_and_remove() {
+    let (team, [ana, _]) = Team::with(["ana", "ben"]);
+    let other = team.init("cy");
+    other.run(&["create", "other"]).ok();
+    team.restart_relay(&[], &["--quota", "200kB"]);
+    let text = "filler ".repeat(16_000);
+    let large = [ana.post(&text), ana.post(&text)];
+
+    assert_eq!(ana.refusal(&["post", "note", "refused"]), refused(1, "over_quota"));
+    std::fs::write(team.path("file"), "attached").unwrap();
+    assert_eq!(ana.refusal(&["post", "note", "a file", "--file", "file"]), refused(1, "over_quota"));
+    other.post("another board goes on");
+
+    ana.run(&["post", "note", "one more", "--offline"]).exits(8);
+    ana.run(&["remove", "ben", "--yes"]).ok();
+    large.iter().for_each(|seq| drop(ana.run(&["purge", seq, "--yes"]).ok()));
+    ana.post("room again");
+    assert_eq!(ana.history(), ["one more", "room again"]);
+}
+
+#[test]
+fn a_connection_past_the_limit_is_told_so_and_the_others_go_on() {
+    let (team, [ana]) = Team::with(["ana"]);
+    let (board, actor) = (first_board(&ana), Actor::of(&ana));
+    team.stop_relay();
+    let server = Server::start_under(&[], &team.path("relay"), &["--connections", "2"]);
+    let url = format!("ws://{}", server.address);
+    let mut wires = [Wire::open(&url, &actor), Wire::open(&url, &actor)];
+
+    let said = team.device("ben").run(&["init", "ben", "--relay", &server.signup]).exits(4).stderr;
+    assert!(said.contains("too many connections"), "{said}");
+    assert!(wires.iter_mut().all(|wire| wire.fetch(board).is_some()));
+}
+
+#[test]
+fn a_stranger_may_send_little_and_a_crowd_of_them_keeps_no_member_out() {
+    let (team, [ana]) = Team::with(["ana"]);
+    let (board, address) = (first_board(&ana), team.relay_address());
+    let url = format!("ws://{address}");
+    let fetch = |boards| Request::Fetch { cursors: vec![Cursor { board, after: Seq(0) }; boards], hold: 0 };
+
+    let mut stranger = Wire::open(&url, &Actor::stranger());
+    assert!(matches!(stranger.call(&fetch(1)), Some(Response::Pages(_))));
+    assert!(stranger.call(&fetch(limits::STRANGER_FRAME_BYTES / 32)).is_none());
+    let mut member = Wire::open(&url, &Actor::of(&ana));
+    member.call(&fetch(1)).unwrap();
+    assert!(member.call(&fetch(limits::STRANGER_FRAME_BYTES / 32)).is_some());
+
+    rlimit::increase_nofile_limit(u64::MAX).unwrap();
+    let mut first = Wire::open(&url, &Actor::stranger());
+    let mut crowd: Vec<_> = (0..limits::STRANGERS + 64).map(|_| TcpStream::connect(&address).unwrap()).collect();
+    ana.post("through the crowd");
+    assert_eq!(crowd[0].read(&mut [0]).unwrap_or(0), 0);
+    assert!(first.call(&fetch(1)).is_none());
+    assert!(member.fetch(board).is_some());
+}
