@@ -10,7 +10,7 @@ use hush_tests::{Actor, Forge, Loot, Team, Wire};
 use crate::{first_board, refused};
 
 /// Has the relay show these records as the whole log of a board.
-fn show(team: &Team, board: BoardId, records: Vec<Stamped>) {
+pub fn show(team: &Team, board: BoardId, records: Vec<Stamped>) {
     team.tap.misbehave(move |request, forward| {
         let mut response = forward(&request)?;
         if let (Request::Fetch { cursors, .. }, Response::Pages(pages)) = (&request, &mut response) {

@@ -3,6 +3,7 @@
 mod agents;
 mod blindness;
 mod boards;
+mod bounds;
 mod burning;
 mod commands;
 mod crashes;

@@ -8,16 +8,21 @@ use hush_tests::{Actor, Forge, Loot, Team, Wire};
 
 use crate::{first_board, refused};
 
-/// Has the relay rework each page of one board that holds records. It is given where the page starts.
-fn tamper(team: &Team, board: BoardId, start: Position, change: fn(&mut Page, Position)) {
+/// Has the relay rework its answer to each fetch of one board.
+fn rework(team: &Team, board: BoardId, change: impl Fn(&mut Option<Page>) + Send + Sync + 'static) {
     team.tap.misbehave(move |request, forward| {
         let mut response = forward(&request)?;
         if let (Request::Fetch { cursors, .. }, Response::Pages(pages)) = (&request, &mut response) {
-            let page =
-                cursors.iter().zip(pages).find(|(cursor, _)| cursor.board == board).and_then(|(_, page)| page.as_mut());
-            page.into_iter().filter(|page| !page.records.is_empty()).for_each(|page| change(page, start));
+            cursors.iter().zip(pages).filter(|(cursor, _)| cursor.board == board).for_each(|(_, page)| change(page));
         }
         Some(response)
+    });
+}
+
+/// Reworks only pages that hold records. `change` is given where the page starts.
+fn tamper(team: &Team, board: BoardId, start: Position, change: fn(&mut Page, Position)) {
+    rework(team, board, move |page| {
+        page.iter_mut().filter(|page| !page.records.is_empty()).for_each(|page| change(page, start));
     });
 }
 
@@ -307,4 +312,38 @@ fn a_device_that_a_thief_adds_to_one_board_is_announced_and_listed() {
         second.id.to_string()
     );
     assert_eq!(desktop.json(&["members"])["members"][0]["devices"], 1);
+}
+
+#[test]
+fn a_relay_that_denies_a_member_the_board_or_shows_another_end_is_caught() {
+    let (team, [ana, ben]) = Team::with(["ana", "ben"]);
+    let board = first_board(&ana);
+    type Lie = fn(&mut Option<Page>);
+    let lies: [(Lie, &str); 2] = [
+        (|page| *page = None, "denies this device"),
+        (|page| page.iter_mut().for_each(|page| page.end.head.0[0] ^= 1), "differs at record"),
+    ];
+    for (lie, said) in lies {
+        rework(&team, board, lie);
+        assert!(ben.run(&["read"]).exits(5).stderr.contains(said));
+        team.tap.behave();
+        ben.sync();
+    }
+}
+
+#[test]
+fn a_new_device_is_not_started_on_a_log_that_ends_before_or_differs_from_its_pin() {
+    let (team, [ana, ben]) = Team::with(["ana", "ben"]);
+    let (board, actor) = (first_board(&ana), Actor::of(&ben));
+    let mut fork = Wire::open(&team.tap.url, &actor).fetch(board).unwrap();
+    let short = fork.records.clone();
+    assert!((0..20).all(|_| fork.post(&actor).is_ok()));
+
+    for (name, log, said) in [("one", short, "its log ends at"), ("two", fork.records, "differs at record")] {
+        let device = team.add_device(&ana, name);
+        crate::impostors::show(&team, board, log);
+        assert!(device.run(&["sync"]).exits(5).stderr.contains(said));
+        team.tap.behave();
+    }
+    team.device("one").sync();
 }

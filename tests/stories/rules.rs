@@ -9,20 +9,20 @@ use hush_proto::{
 use hush_tests::{Actor, Forge};
 
 /// A board with an owner, a member and a reader.
-fn board() -> (Forge, [Actor; 3]) {
+pub fn board() -> (Forge, [Actor; 3]) {
     let owner = Actor::stranger();
     let mut forge = Forge::create(&owner, false);
     let (member, reader) = (forge.enrol(&owner, Role::Member), forge.enrol(&owner, Role::Reader));
     (forge, [owner, member, reader])
 }
 
-fn add(forge: &mut Forge, by: &Actor, kind: DeviceKind) -> Actor {
+pub fn add(forge: &mut Forge, by: &Actor, kind: DeviceKind) -> Actor {
     let device = by.sibling();
     forge.carry(by, by.adds(&device, kind)).unwrap();
     device
 }
 
-fn agent(forge: &Forge, expires: Option<Time>) -> DeviceKind {
+pub fn agent(forge: &Forge, expires: Option<Time>) -> DeviceKind {
     DeviceKind::Agent { board: forge.board(), expires }
 }
 
