@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use hush_keys::{EpochKey, InviteLink, InviteSecret};
+use hush_keys::{Answer, Code, EpochKey, InviteLink, InviteSecret, LoginRequest};
 use hush_proto::wire::{Page, Refusal, Request, Response};
 use hush_proto::{Action, BoardId, DeviceKind, Record, Role, Stamp, Stamped, Time, Violation, limits};
 use hush_tests::{Actor, Forge, Loot, Team, Wire};
@@ -149,4 +149,25 @@ fn a_member_who_floods_the_board_is_removed_all_the_same() {
     ana.post("quiet again");
     assert_eq!(cy.history(), ["quiet again"]);
     assert!(Loot::gather(&ben, &team.all_records()).texts.is_empty());
+}
+
+#[test]
+fn a_shared_board_cannot_stand_in_for_the_home_board() {
+    let (team, [ana]) = Team::with(["ana"]);
+    let (board, approver) = (first_board(&ana), Actor::of(&ana));
+    let (desktop, code) = team.login(&ana, "desktop");
+    let mut wire = Wire::open(&team.tap.url, &approver);
+    let (code, member, log) = (Code::parse(&code).unwrap(), approver.member, wire.fetch(board).unwrap());
+    let Some(Response::LoginRequest(request)) = wire.call(&Request::ReadLogin { member, slot: code.slot() }) else {
+        panic!("the request is not on the relay");
+    };
+    let pins = vec![(board, log.log.tip().position())];
+    let answer = Answer { member: approver.introduction(), signer: approver.id, home: Some(board), pins };
+    let answer = answer.seal(&LoginRequest::decrypt(&code, &request).unwrap(), &approver.secret).unwrap();
+    wire.call(&Request::AnswerLogin { member, slot: code.slot(), answer }).unwrap();
+
+    show(&team, board, log.records);
+    assert_eq!(desktop.refusal(&["sync"]), refused(5, "stopped"));
+    team.tap.behave();
+    team.add_device(&ana, "laptop").sync();
 }

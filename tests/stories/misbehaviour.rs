@@ -3,7 +3,7 @@
 use hush_board::{Byline, Event, Kind, OpId, Post};
 use hush_keys::EpochKey;
 use hush_proto::wire::{Page, Refusal, Request, Response};
-use hush_proto::{Action, BoardId, Content, Position, Seq};
+use hush_proto::{Action, BoardId, Content, Position, Seq, Violation};
 use hush_tests::{Actor, Forge, Loot, Team, Wire};
 
 use crate::{first_board, refused};
@@ -136,6 +136,8 @@ fn a_member_s_junk_and_overreach_change_nothing_for_the_others() {
     let mut wire = Wire::open(&team.tap.url, &actor);
     let mut forge = wire.fetch(board).unwrap();
 
+    let missigned = Actor::stranger().sign(&forge.header(&actor, Action::Event));
+    assert_eq!(wire.append(&mut forge, missigned), Err(Refusal::Broken(Violation::BadSignature)));
     let junk = actor.sign(&forge.header(&actor, Action::Event));
     wire.append(&mut forge, junk).unwrap();
     let post = Kind::Post { post_type: Default::default(), reply: None };
@@ -214,6 +216,10 @@ fn content_that_was_stripped_is_fetched_again_once_the_relay_serves_it() {
         page.end.seq = Seq(100_000);
     });
     assert_eq!(ben.refusal(&["read"]), refused(5, "stopped"));
+    assert_eq!(ben.refusal(&["sync"]), refused(5, "stopped"));
+    tamper(&team, first_board(&ana), Position::START, |page, _| {
+        page.records[0].record.content = Content::Present(vec![0; 272])
+    });
     assert_eq!(ben.refusal(&["sync"]), refused(5, "stopped"));
     team.tap.behave();
     ben.sync();
@@ -346,4 +352,21 @@ fn a_new_device_is_not_started_on_a_log_that_ends_before_or_differs_from_its_pin
         team.tap.behave();
     }
     team.device("one").sync();
+}
+
+#[test]
+fn two_processes_of_one_home_are_not_shown_different_records() {
+    let (team, [ana, ben]) = Team::with(["ana", "ben"]);
+    ana.post("the true one");
+    let (tap, other_process) = (team.tap.clone(), ben.clone());
+    rework(&team, first_board(&ana), move |page| {
+        tap.behave();
+        other_process.sync();
+        page.as_mut().unwrap().records[0].stamp.head.0[0] ^= 1;
+    });
+    assert_eq!(ben.refusal(&["log"]), refused(5, "stopped"));
+    ben.sync();
+
+    team.tap.misbehave(|_, _| Some(Response::Pages(Vec::new())));
+    assert_eq!(ben.refusal(&["sync"]), refused(5, "garbled"));
 }

@@ -251,4 +251,7 @@ fn content_may_be_missing_only_where_a_purge_accounts_for_it() {
     for (event, by) in [(kept, purge), (purged, kept), (purged, purged), (purged, purge.next()), (Seq(3), purge)] {
         assert!(without(event, by).is_err(), "{event} by {by}");
     }
+    // A purge that cannot come any more is refused at once, and not only at the end of the log.
+    forge.records[kept.0 as usize - 1].record.content = Content::Purged(purged);
+    assert_eq!(Forge::verify(forge.board(), &forge.records).map(drop), Err(Censored));
 }
