@@ -237,4 +237,14 @@ mod tests {
         );
         assert_eq!(std::fs::read_dir(folder.store().join("blobs")).unwrap().count(), 0);
     }
+
+    #[test]
+    fn a_newer_store_is_refused_by_name() {
+        let data = tempfile::tempdir().unwrap();
+        let folder = DataFolder::create(data.path()).unwrap();
+        let mut changes = Changes::default();
+        changes.replace(Key::Version, &(STORE_VERSION + 1));
+        Store::open(&folder).unwrap().commit(changes).unwrap();
+        assert!(Store::open(&folder).err().unwrap().to_string().contains("version 2"));
+    }
 }

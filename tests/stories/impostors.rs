@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use hush_keys::{Answer, Code, EpochKey, InviteLink, InviteSecret, LoginRequest};
 use hush_proto::wire::{Page, Refusal, Request, Response};
-use hush_proto::{Action, BoardId, DeviceKind, Record, Role, Stamp, Stamped, Time, Violation, limits};
+use hush_proto::{Action, BoardId, DeviceKind, Header, Record, Role, Seq, Stamp, Stamped, Time, Violation, limits};
 use hush_tests::{Actor, Forge, Loot, Team, Wire};
 
 use crate::{first_board, refused};
@@ -170,4 +170,28 @@ fn a_shared_board_cannot_stand_in_for_the_home_board() {
     assert_eq!(desktop.refusal(&["sync"]), refused(5, "stopped"));
     team.tap.behave();
     team.add_device(&ana, "laptop").sync();
+}
+
+#[test]
+fn naming_another_member_s_file_neither_replaces_nor_purges_it() {
+    let (team, [ana, ben]) = Team::with(["ana", "ben"]);
+    std::fs::write(team.path("file"), "hers").unwrap();
+    let number = ana.json(&["post", "note", "attached", "--file", "file"])["seq"].to_string();
+    let (board, actor, seq) = (first_board(&ana), Actor::of(&ben), Seq(number.parse().unwrap()));
+    let mut wire = Wire::open(&team.tap.url, &actor);
+    let mut forge = wire.fetch(board).unwrap();
+    let file = forge.records[seq.0 as usize - 1].record.decode_header().unwrap().files[0];
+
+    for seq in [None, Some(seq)] {
+        wire.call(&Request::PutChunk { board, seq, file, index: 0, bytes: b"his".into() }).unwrap();
+    }
+    let claim = actor.sign(&Header { files: vec![file], ..forge.header(&actor, Action::Event) });
+    wire.append(&mut forge, claim).unwrap();
+    let his = Request::GetChunk { board, seq: forge.log.tip().seq, file, index: 0 };
+    assert!(matches!(wire.call(&his), Some(Response::Chunk(bytes)) if bytes == b"his"));
+    let purge = actor.sign(&forge.header(&actor, Action::Purge { events: vec![forge.log.tip().seq] }));
+    wire.append(&mut forge, purge).unwrap();
+
+    assert!(matches!(wire.call(&his), Some(Response::Refused(Refusal::NoSuchChunk))));
+    assert_eq!(ana.run(&["get", &number, "--out", "-"]).ok().text(), "hers");
 }

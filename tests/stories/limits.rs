@@ -3,9 +3,9 @@
 use std::io::Read;
 use std::net::TcpStream;
 
-use hush_proto::wire::{Cursor, Request, Response};
-use hush_proto::{Seq, limits};
-use hush_tests::{Actor, Server, Team, Wire};
+use hush_proto::wire::{Cursor, Refusal, Request, Response, Slot};
+use hush_proto::{Parsed, Seq, limits};
+use hush_tests::{Actor, Forge, Server, Team, Wire};
 
 use crate::{first_board, refused};
 
@@ -65,4 +65,43 @@ fn a_stranger_may_send_little_and_a_crowd_of_them_keeps_no_member_out() {
     assert_eq!(crowd[0].read(&mut [0]).unwrap_or(0), 0);
     assert!(first.call(&fetch(1)).is_none());
     assert!(member.fetch(board).is_some());
+}
+
+#[test]
+fn a_member_s_waiting_logins_are_bounded() {
+    let (team, [ana]) = Team::with(["ana"]);
+    let (member, slot) = (Actor::of(&ana).member, |number| Slot([number as u8; 32]));
+    let (mut stranger, mut approver) =
+        (Wire::open(&team.tap.url, &Actor::stranger()), Wire::open(&team.tap.url, &Actor::of(&ana)));
+    let mut login =
+        |number, bytes| stranger.call(&Request::Login { member, slot: slot(number), request: vec![0; bytes], hold: 0 });
+    assert!(matches!(login(0, limits::LOGIN_REQUEST_BYTES + 1), Some(Response::Refused(Refusal::OverLimit))));
+    let numbers = 0..2 * limits::LOGINS_PER_MEMBER;
+    assert!(
+        numbers
+            .clone()
+            .all(|number| matches!(login(number, limits::LOGIN_REQUEST_BYTES), Some(Response::Answer(None))))
+    );
+
+    let kept = |number: &usize| {
+        matches!(approver.call(&Request::ReadLogin { member, slot: slot(*number) }), Some(Response::LoginRequest(_)))
+    };
+    assert_eq!(numbers.filter(kept).count(), limits::LOGINS_PER_MEMBER);
+    team.add_device(&ana, "desktop").sync();
+}
+
+#[test]
+#[ignore = "creates 4,000 boards, at the rate limit"]
+fn a_member_s_boards_are_bounded() {
+    let (team, [ana, ben]) = Team::with(["ana", "ben"]);
+    let actor = Actor::of(&ben);
+    let mut wire = Wire::open(&team.tap.url, &actor);
+    let mut create = || {
+        let create = actor.create(false);
+        wire.append(&mut Forge::new(Parsed::new(create.clone()).unwrap().board()), create)
+    };
+    assert!((0..limits::BOARDS_PER_MEMBER).all(|_| create().is_ok()));
+    assert_eq!(create(), Err(Refusal::TooManyBoards));
+    assert!(ben.run(&["create", "one-more"]).stderr.contains("too many boards"));
+    ana.run(&["create", "other"]).ok();
 }
