@@ -12,7 +12,7 @@ use crate::secret::{KeyBytes, secret_key};
 use crate::{Unopened, random};
 
 const NONCE_LEN: usize = 19;
-const SMALLEST_STEP: u64 = 4096;
+const SMALLEST_STEP: u64 = hush_proto::limits::LEAST_CHUNK_BYTES as u64;
 
 secret_key!(
     /// Encrypts one file.

@@ -14,6 +14,8 @@ pub const FILES_PER_RECORD: usize = 16;
 
 /// The plaintext in each chunk of a file but the last.
 pub const CHUNK_BYTES: usize = 2 * MIB;
+/// The step that small files are padded to.
+pub const LEAST_CHUNK_BYTES: usize = 4 * KIB;
 /// What encryption adds to a chunk: a nonce and a tag.
 pub const CHUNK_OVERHEAD: usize = 19 + 16;
 

@@ -119,6 +119,11 @@ pub struct BackLink {
 }
 
 impl Action {
+    /// The events that this purges.
+    pub fn purged(&self) -> &[Seq] {
+        if let Self::Purge { events } = self { events } else { &[] }
+    }
+
     pub fn name(&self) -> &'static str {
         match self {
             Self::Event => "event",

@@ -11,7 +11,7 @@ use hush_proto::{BoardId, Content, Seq, Stamped, VerifyKey, codec, limits};
 use serde::{Deserialize, Serialize};
 use tokio::runtime::{Handle, Runtime};
 
-use crate::boards::{Boards, Gate};
+use crate::boards::Boards;
 use crate::control::Task;
 use crate::error::Failure;
 use crate::files::{Files, StoredFile};
@@ -194,9 +194,9 @@ pub fn restore(data: &Path, backup: impl Read, replace: bool) -> Result<Contents
 
 fn fill(folder: &DataFolder, backup: impl Read) -> Result<Contents, Error> {
     let (boards, files, runtime) = (Boards::new(Store::open(folder)?), Files::open(folder)?, Runtime::new()?);
-    let commit = |work: Vec<Work>| {
+    let commit = |work: Work| {
         let mut group = Group::new(&boards);
-        Failure::split(work.into_iter().try_for_each(|work| group.take(work)))?.map_err(|_| Error::BadBackup)?;
+        Failure::split(group.take(work))?.map_err(|_| Error::BadBackup)?;
         group.commit()
     };
     read(backup, |item| match item {
@@ -204,14 +204,10 @@ fn fill(folder: &DataFolder, backup: impl Read) -> Result<Contents, Error> {
             folder.write(URL, &url).and_then(|()| folder.write(SIGNUP_TOKEN, &signup_token))
         }
         Item::Records { board, records, last } => {
-            let work = [
-                Some(BoardWork::Repair { records, last, by_owner: true }),
-                last.then_some(BoardWork::SetGate(Gate::Restored)),
-            ];
-            commit(work.into_iter().flatten().map(|work| Work::Board(board, work)).collect())
+            commit(Work::Board(board, BoardWork::Repair { records, last, by_owner: true }))
         }
         Item::Chunk(file, index, bytes) => runtime.block_on(files.put(file, index, bytes)),
-        Item::Pointer(key, pointer) => commit(vec![Work::SetHome(key, pointer)]),
+        Item::Pointer(key, pointer) => commit(Work::SetHome(key, pointer)),
         Item::End(_) => Ok(()),
     })
 }

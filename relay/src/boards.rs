@@ -23,9 +23,9 @@ pub(crate) struct Hosted {
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Gate {
     Open,
-    /// A device is sending its copy. It opens when that is complete.
+    /// An owner is sending a lost tail whose purges have not all come. It opens when that is complete.
     Filling,
-    /// It came from a backup. It opens when an owner says so.
+    /// It came from a backup or from a device. It opens when an owner says so.
     Restored,
 }
 

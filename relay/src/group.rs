@@ -46,11 +46,13 @@ pub(crate) struct Group<'a> {
     /// The boards as they will be once the changes are committed.
     hosted: HashMap<BoardId, Hosted>,
     bytes: usize,
+    /// Whether the work in hand has purged content. Loading a board does not replay that.
+    freed: bool,
 }
 
 impl<'a> Group<'a> {
     pub fn new(boards: &'a Boards) -> Self {
-        Self { boards, changes: Changes::default(), hosted: HashMap::new(), bytes: 0 }
+        Self { boards, changes: Changes::default(), hosted: HashMap::new(), bytes: 0, freed: false }
     }
 
     pub fn is_full(&self) -> bool {
@@ -91,7 +93,11 @@ impl<'a> Group<'a> {
         };
         let after = hosted.tip().seq.0;
         if after > 0 {
-            if before == 0 || before / SNAPSHOT_EVERY != after / SNAPSHOT_EVERY || gate != hosted.gate {
+            if std::mem::take(&mut self.freed)
+                || before == 0
+                || before / SNAPSHOT_EVERY != after / SNAPSHOT_EVERY
+                || gate != hosted.gate
+            {
                 self.changes.replace(Key::Snapshot(board), &hosted);
             }
             self.hosted.insert(board, hosted);
@@ -143,9 +149,11 @@ impl<'a> Group<'a> {
         let extension = draft.finish_strictly()?;
         self.extend(hosted, extension, creation)?;
         hosted.gate = match hosted.gate {
+            // The first copy to come may not be the longest, and may predate a removal.
+            _ if is_new => Gate::Restored,
             Gate::Restored => Gate::Restored,
             _ if last => Gate::Open,
-            _ if is_new || gaps => Gate::Filling,
+            _ if gaps => Gate::Filling,
             unchanged => unchanged,
         };
         Ok(())
@@ -191,7 +199,7 @@ impl<'a> Group<'a> {
             let key = Key::Record(board, *seq);
             let mut stamped: Stamped = self.changes.get(&self.boards.store, key)?.ok_or(Error::Damaged)?;
             let Some(content) = stamped.record.content() else { continue };
-            freed += content.len() as u64;
+            (freed, self.freed) = (freed + content.len() as u64, true);
             stamped.record.content = Content::Purged(by);
             self.changes.replace(key, &stamped);
             let header = stamped.record.decode_header()?;

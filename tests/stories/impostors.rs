@@ -183,12 +183,13 @@ fn naming_another_member_s_file_neither_replaces_nor_purges_it() {
     let file = forge.records[seq.0 as usize - 1].record.decode_header().unwrap().files[0];
 
     for seq in [None, Some(seq)] {
-        wire.call(&Request::PutChunk { board, seq, file, index: 0, bytes: b"his".into() }).unwrap();
+        wire.call(&Request::PutChunk { board, seq, file, index: 0, bytes: vec![7; limits::LEAST_CHUNK_BYTES] })
+            .unwrap();
     }
     let claim = actor.sign(&Header { files: vec![file], ..forge.header(&actor, Action::Event) });
     wire.append(&mut forge, claim).unwrap();
     let his = Request::GetChunk { board, seq: forge.log.tip().seq, file, index: 0 };
-    assert!(matches!(wire.call(&his), Some(Response::Chunk(bytes)) if bytes == b"his"));
+    assert!(matches!(wire.call(&his), Some(Response::Chunk(bytes)) if bytes[0] == 7));
     let purge = actor.sign(&forge.header(&actor, Action::Purge { events: vec![forge.log.tip().seq] }));
     wire.append(&mut forge, purge).unwrap();
 

@@ -11,21 +11,27 @@ use crate::{first_board, refused};
 
 #[test]
 fn a_board_over_its_quota_takes_no_entry_but_can_purge_and_remove() {
-    let (team, [ana, _]) = Team::with(["ana", "ben"]);
+    let (team, [ana, ..]) = Team::with(["ana", "ben", "dee"]);
     let other = team.init("cy");
     other.run(&["create", "other"]).ok();
     team.restart_relay(&[], &["--quota", "200kB"]);
     let text = "filler ".repeat(16_000);
     let large = [ana.post(&text), ana.post(&text)];
 
-    assert_eq!(ana.refusal(&["post", "note", "refused"]), refused(1, "over_quota"));
+    assert!(ana.run(&["post", "note", "one more"]).exits(8).stderr.contains("quota"));
     std::fs::write(team.path("file"), "attached").unwrap();
     assert_eq!(ana.refusal(&["post", "note", "a file", "--file", "file"]), refused(1, "over_quota"));
     other.post("another board goes on");
 
-    ana.run(&["post", "note", "one more", "--offline"]).exits(8);
     ana.run(&["remove", "ben", "--yes"]).ok();
+    // Far past the quota, nothing else is taken.
+    team.restart_relay(&[], &["--quota", "1kB"]);
+    assert!(ana.run(&["keys", "rotate"]).stderr.contains("quota"));
+    ana.run(&["remove", "dee", "--yes"]).ok();
     large.iter().for_each(|seq| drop(ana.run(&["purge", seq, "--yes"]).ok()));
+    team.restart_relay(&[], &["--quota", "200kB"]);
+    std::fs::write(team.path("file"), vec![0; 3 * limits::CHUNK_BYTES]).unwrap();
+    assert_eq!(ana.refusal(&["post", "note", "too large", "--file", "file"]), refused(1, "over_quota"));
     ana.post("room again");
     assert_eq!(ana.history(), ["one more", "room again"]);
 }

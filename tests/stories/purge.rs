@@ -80,8 +80,13 @@ fn audits_agree_on_one_history_and_not_on_two() {
 
 #[test]
 fn rows_that_have_moved_between_pages_leave_no_copy_behind() {
-    let (_team, [ana]) = Team::with(["ana"]);
-    let (mut client, mut random) = (Client::open(Options::in_home(&ana.home)).unwrap(), fastrand::Rng::with_seed(1));
+    let (team, [ana]) = Team::with(["ana"]);
+    // A board whose key never comes must not hold up the erasing.
+    let zed = team.init("zed");
+    zed.run(&["create", "keyless"]).ok();
+    ana.run(&["join", &zed.field(&["invite", "ana"], "/link")]).ok();
+    let options = Options { board: Some("ops".into()), ..Options::in_home(&ana.home) };
+    let (mut client, mut random) = (Client::open(options).unwrap(), fastrand::Rng::with_seed(1));
     let marker = |number: usize| format!("zq{number:03}qz ");
     let mut post = |number| NewPost { text: marker(number).repeat(random.usize(1..60)), ..NewPost::default() };
     let mut seqs: Vec<_> = (0..400).map(|number| (number, client.post(post(number)).unwrap().seq)).collect();
@@ -98,7 +103,7 @@ fn rows_that_have_moved_between_pages_leave_no_copy_behind() {
     let copied = left(edited);
     assert!(!copied.is_empty(), "this SQLite left no copy, so the test shows nothing");
     for (_, seq) in &copied {
-        ana.run(&["purge", &seq.to_string(), "--yes"]).ok();
+        ana.run(&["purge", &seq.to_string(), "--yes", "--board", "ops"]).ok();
     }
     assert_eq!(left(&copied), []);
     assert!(left(kept).len() > 90);

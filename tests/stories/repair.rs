@@ -90,15 +90,18 @@ fn a_relay_that_lost_its_disk_is_refilled_and_the_phrase_still_recovers() {
     let file = attach(&team, &ana, "gone with the disk");
     ben.post("from ben");
     team.offline(|| std::fs::remove_dir_all(team.path("relay")).unwrap());
+    // Ana is behind, so this must wait for Ben's longer copy.
+    ana.run(&["post", "note", "saved meanwhile", "--offline"]).exits(8);
 
     assert_eq!(ana.refusal(&["repair"]), refused(6, "repair_denied"));
     let signup = relay(&team, &["signup"]).ok().json()["signup"].as_str().unwrap().to_owned();
     assert_eq!(of_ops(&ana, &["move", &signup])["lost_files"][0].to_string(), file);
     assert_eq!(of_ops(&ben, &["repair"])["sent"], 1);
+    ana.run(&["repair", "--reopen"]).ok();
 
     let fresh = team.device("fresh");
     fresh.pipe(phrase.as_bytes(), &["recover", "--relay", &team.tap.url]).ok();
-    assert_eq!(fresh.history(), ["gone with the disk", "from ben"]);
+    assert_eq!(fresh.history(), ["gone with the disk", "from ben", "saved meanwhile"]);
 }
 
 #[test]
@@ -114,6 +117,7 @@ fn a_move_brings_boards_and_files_to_a_new_relay() {
     assert_eq!(outsider.refusal(&["move", &url]), refused(6, "repair_denied"));
     ben.run(&["move", &url]).ok();
     team.stop_relay();
+    ana.run(&["repair", "--reopen"]).ok();
 
     ben.post("on the new relay");
     assert_eq!(ana.history(), ["carried over", "a refused move changes nothing", "on the new relay"]);

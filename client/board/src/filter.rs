@@ -67,12 +67,15 @@ pub fn find(text: &str) -> Vec<Finding> {
     if !text.split_ascii_whitespace().any(|word| word.len() >= 10) {
         return Vec::new();
     }
-    let known = LIBRARY.find(text).into_iter().filter(|found| is_plausible(&found.kind, found.text(text))).filter_map(
-        |found| {
+    // leakguard 1.0 panics on a text that ends so.
+    let known = LIBRARY
+        .find(text.trim_end_matches("://"))
+        .into_iter()
+        .filter(|found| is_plausible(&found.kind, found.text(text)))
+        .filter_map(|found| {
             let (_, what) = KINDS.iter().find(|(kind, _)| *kind == found.kind)?;
             Some(Finding { what, span: found.start..found.end })
-        },
-    );
+        });
     let mut findings: Vec<_> = known.chain(prefixed(text)).chain(unfinished_key(text)).chain(own_links(text)).collect();
     findings.sort_by_key(|finding| finding.span.start);
     findings
@@ -202,6 +205,7 @@ mod tests {
             "postgres://user:password@localhost/db or https://ci:${TOKEN}@git.example/repo, ssh://git@host:22/x",
             "set npm_config_foreground_scripts_enabled_for_all_packages, pip install sk-learn-contrib-extensions",
             "the file starts with -----BEGIN RSA PRIVATE KEY----- as usual",
+            "it starts with postgres://",
             "mail ana@example.org from 192.0.2.1",
         ] {
             assert_eq!(find(text), [], "{text}");

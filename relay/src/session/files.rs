@@ -35,11 +35,19 @@ impl Session {
         index: u32,
         bytes: Vec<u8>,
     ) -> Result<Response, Failure> {
-        require(bytes.len() <= limits::CHUNK_BYTES + limits::CHUNK_OVERHEAD, Refusal::OverLimit)?;
+        // Padding makes the smallest chunk a disk block, so the quota bounds their number too.
+        let sizes = limits::LEAST_CHUNK_BYTES..=limits::CHUNK_BYTES + limits::CHUNK_OVERHEAD;
+        require(sizes.contains(&bytes.len()), Refusal::OverLimit)?;
         // Whoever brings a file back must be able to write one.
         self.file(board, None, id)?;
         let file = self.file(board, seq, id)?;
-        self.check_room(board, 1).await?;
+        if let Err(full) = Failure::split(self.check_room(board, 1).await)? {
+            // No record will name an upload that did not fit, so no purge could free it.
+            if seq.is_none() {
+                self.relay.files.delete(file).await?;
+            }
+            return Err(full.into());
+        }
         self.relay.files.put(file, index, bytes).await?;
         Ok(Response::Done)
     }

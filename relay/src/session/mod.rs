@@ -2,6 +2,7 @@
 
 mod devices;
 mod files;
+mod quota;
 mod repair;
 
 use std::num::NonZeroU32;
@@ -238,25 +239,12 @@ impl Session {
         let long = records.len() as u64 > QUICK_RECORDS;
         let check = || records.into_iter().map(|record| self.check_own(record)).collect::<Result<Vec<_>, _>>();
         let records = if long { block_in_place(check) } else { check() }?;
-        let purges = records.iter().any(|record| matches!(record.header().action, Action::Purge { .. }));
-        // A board that is full must still be able to purge, and to take someone off.
-        let needed = |record: &Parsed| match record.header().action {
-            Action::Purge { .. } | Action::Remove { .. } => None,
-            Action::Event | Action::Invite { .. } => Some(1),
-            _ => Some(2),
-        };
-        if let Some(quotas) = records.iter().filter_map(needed).min() {
-            self.check_room(board, quotas).await?;
-        }
+        // Each event that a purge names is read while other writes wait.
+        let purged: usize = records.iter().map(|record| record.header().action.purged().len()).sum();
+        require(purged <= limits::PURGED_EVENTS, Refusal::OverLimit)?;
+        self.check_room_for(board, &records).await?;
         self.relay.committer.submit(Work::Board(board, BoardWork::Append(records, same_keys_since))).await?;
-        if purges { self.relay.delete_purged_files().await } else { Ok(()) }
-    }
-
-    /// Refuses a board that has used this many times its quota.
-    async fn check_room(&self, board: BoardId, quotas: u64) -> Result<(), Failure> {
-        let used =
-            self.relay.boards.log(board)?.map_or(0, |hosted| hosted.bytes) + self.relay.files.bytes(board).await?;
-        Ok(require(used < self.relay.quota.saturating_mul(quotas), Refusal::OverQuota)?)
+        if purged > 0 { self.relay.delete_purged_files().await } else { Ok(()) }
     }
 
     fn may_append(&self, board: BoardId, first: &Record) -> Result<bool, Failure> {

@@ -11,7 +11,7 @@ use crate::ui::text::Ink;
 
 #[derive(Args)]
 pub struct Repair {
-    /// Let the restored boards that you own take writes again. Wait until the other members have repaired
+    /// Let the restored or moved boards that you own take writes again. Wait until the other members have repaired
     #[arg(long)]
     reopen: bool,
 }

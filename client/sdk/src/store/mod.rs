@@ -134,7 +134,9 @@ impl Store {
     /// the copies that SQLite leaves when it moves a row.
     pub fn erase_due(&self, now: Time) -> Result<()> {
         self.burn_due(now)?;
-        let sql = "SELECT value FROM settings WHERE name = ? AND NOT EXISTS (SELECT 1 FROM boards WHERE applied < tip)";
+        // A board with no key yet has applied nothing, and may never.
+        let sql = "SELECT value FROM settings WHERE name = ?
+                   AND NOT EXISTS (SELECT 1 FROM boards WHERE applied BETWEEN 1 AND tip - 1)";
         let name = Setting::Purged.name();
         if let Some(mark) = self.one(sql, [name], |row| Ok(row.get::<_, Vec<u8>>(0)?))? {
             self.db.execute_batch("VACUUM")?;

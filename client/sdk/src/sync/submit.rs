@@ -54,6 +54,7 @@ impl Client {
         let Some(job) = self.store.job(job)? else { return Ok(()) };
 
         let cause = match (self.blocked.remove(&job.no), sent) {
+            (Some(refused @ Error::Refused(_)), _) => refused,
             (Some(forbidden), _) => return self.drop_job(&job).and(Err(forbidden)),
             (None, Err(error)) => error,
             (None, Ok(())) => self.hindrance(&job)?,
