@@ -37,7 +37,7 @@ pub(crate) enum BoardWork {
         last: bool,
         by_owner: bool,
     },
-    SetGate(Gate),
+    Reopen,
 }
 
 pub(crate) struct Group<'a> {
@@ -89,7 +89,7 @@ impl<'a> Group<'a> {
         let result = match work {
             BoardWork::Append(records, same_keys_since) => self.append(&mut hosted, records, same_keys_since),
             BoardWork::Repair { records, last, by_owner } => self.repair(&mut hosted, records, last, by_owner),
-            BoardWork::SetGate(gate) => hosted.check_complete().map(|()| hosted.gate = gate).map_err(Failure::from),
+            BoardWork::Reopen => hosted.check_complete().map(|()| hosted.gate = Gate::Open).map_err(Failure::from),
         };
         let after = hosted.tip().seq.0;
         if after > 0 {

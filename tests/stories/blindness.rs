@@ -79,7 +79,7 @@ fn short_events_of_every_kind_look_alike() {
 #[test]
 fn a_stranger_can_neither_fetch_nor_append() {
     let (team, [ana]) = Team::with(["ana"]);
-    let board: BoardId = ana.field(&["boards"], "/boards/0/id").parse().unwrap();
+    let board: BoardId = crate::first_board(&ana);
     let (member, url) = (Actor::of(&ana), &team.tap.url);
     let mut forge = Wire::open(url, &member).fetch(board).expect("a member fetches");
 
@@ -128,7 +128,7 @@ fn a_new_member_needs_the_present_signup_link() {
 #[test]
 fn a_former_member_fetches_up_to_their_removal_and_no_further() {
     let (team, [ana, ben]) = Team::with(["ana", "ben"]);
-    let board: BoardId = ana.field(&["boards"], "/boards/0/id").parse().unwrap();
+    let board: BoardId = crate::first_board(&ana);
     ana.run(&["remove", "ben", "--yes"]).ok();
     ana.post("later");
 

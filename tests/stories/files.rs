@@ -56,8 +56,7 @@ fn an_attached_file_is_hidden_from_the_relay_and_is_saved_inside_the_folder_give
 
     // A modified client names its file `../x`.
     let saved = folder(&team, "saved");
-    let (board, actor): (BoardId, _) =
-        (ana.field(&["boards"], "/boards/0/id").parse().unwrap(), hush_tests::Actor::of(&ana));
+    let (board, actor): (BoardId, _) = (crate::first_board(&ana), hush_tests::Actor::of(&ana));
     let (key, mut post) = open_post(&team, &ana, board, &entry);
     let mut wire = hush_tests::Wire::open(&team.tap.url, &actor);
     let mut forge = wire.fetch(board).unwrap();
@@ -103,7 +102,7 @@ fn a_truncated_altered_or_swapped_file_is_an_error_and_leaves_no_output() {
     std::fs::write(team.path("file"), &content).unwrap();
     let entry = ana.json(&["post", "artifact", "three chunks", "--file", "file"]);
     let (number, saved) = (entry["seq"].to_string(), folder(&team, "saved"));
-    let file = open_post(&team, &ana, ana.field(&["boards"], "/boards/0/id").parse().unwrap(), &entry).1.file.unwrap();
+    let file = open_post(&team, &ana, crate::first_board(&ana), &entry).1.file.unwrap();
     // Any member has the file's key, and can make a chunk that the cipher takes.
     let mut forged = vec![0; CHUNK_BYTES];
     FileKey::restore(&file.key.0).unwrap().cipher(file.id).encrypt(1, false, &mut forged);

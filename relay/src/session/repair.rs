@@ -49,7 +49,7 @@ impl Session {
     pub(super) async fn reopen(&self, board: BoardId) -> Result<Response, Failure> {
         let author = self.relay.boards.log(board)?.and_then(|hosted| self.author(&hosted));
         require(author.is_some_and(|author| author.governs()), Refusal::Denied)?;
-        self.relay.committer.submit(Work::Board(board, BoardWork::SetGate(Gate::Open))).await?;
+        self.relay.committer.submit(Work::Board(board, BoardWork::Reopen)).await?;
         self.end(board)
     }
 
