@@ -53,7 +53,12 @@ pub struct Contents {
 pub fn backup(data: &Path, out: &mut File) -> Result<Contents, Error> {
     Task::Backup.run(data, out)?;
     std::io::Seek::rewind(out)?;
-    read(out, |_| Ok(()))
+    check_backup(out)
+}
+
+/// Reads a backup to its end, and says what it holds.
+pub fn check_backup(backup: impl Read) -> Result<Contents, Error> {
+    read(backup, |_| Ok(()))
 }
 
 pub(crate) fn write(

@@ -19,7 +19,7 @@ mod server;
 mod session;
 mod store;
 
-pub use backup::{Contents, backup, restore};
+pub use backup::{Contents, backup, check_backup, restore};
 pub use error::Error;
 pub use folder::DataFolder;
 pub use inspect::{BoardReport, DeviceReport, InviteReport, LoginReport, MemberReport, RecordReport, Report, inspect};

@@ -2,9 +2,10 @@
 
 use std::io::Read;
 use std::net::TcpStream;
+use std::time::Instant;
 
 use hush_proto::wire::{Cursor, Refusal, Request, Response, Slot};
-use hush_proto::{Parsed, Seq, limits};
+use hush_proto::{Action, Parsed, Seq, Stamped, limits};
 use hush_tests::{Actor, Forge, Server, Team, Wire};
 
 use crate::{first_board, refused};
@@ -25,8 +26,9 @@ fn a_board_over_its_quota_takes_no_entry_but_can_purge_and_remove() {
 
     ana.run(&["remove", "ben", "--yes"]).ok();
     // Far past the quota, nothing else is taken.
-    team.restart_relay(&[], &["--quota", "1kB"]);
+    team.restart_relay(&[], &["--quota", "50kB"]);
     assert!(ana.run(&["keys", "rotate"]).stderr.contains("quota"));
+    team.add_device(&ana, "desktop");
     ana.run(&["remove", "dee", "--yes"]).ok();
     large.iter().for_each(|seq| drop(ana.run(&["purge", seq, "--yes"]).ok()));
     team.restart_relay(&[], &["--quota", "200kB"]);
@@ -71,6 +73,38 @@ fn a_stranger_may_send_little_and_a_crowd_of_them_keeps_no_member_out() {
     assert_eq!(crowd[0].read(&mut [0]).unwrap_or(0), 0);
     assert!(first.call(&fetch(1)).is_none());
     assert!(member.fetch(board).is_some());
+}
+
+#[test]
+fn a_repair_may_name_only_so_many_events_to_purge() {
+    let (team, [ana]) = Team::with(["ana"]);
+    let (board, actor, event) = (first_board(&ana), Actor::of(&ana), Seq(ana.post("purged").parse().unwrap()));
+    let mut wire = Wire::open(&team.tap.url, &actor);
+    let mut forge = wire.fetch(board).unwrap();
+    let held = forge.records.len();
+    assert!((0..2).all(|_| forge.act(&actor, Action::Purge { events: vec![event; limits::PURGED_EVENTS] }).is_ok()));
+
+    let mut repair = |records: &[Stamped]| wire.call(&Request::Repair { board, records: records.into(), last: false });
+    assert!(matches!(repair(&forge.records[held..]), Some(Response::Refused(Refusal::OverLimit))));
+    assert!(matches!(repair(&forge.records[held..=held]), Some(Response::End(..))));
+}
+
+#[test]
+fn a_device_past_its_rate_is_held_back() {
+    let (team, [ana]) = Team::with(["ana"]);
+    let mut wire = Wire::open(&team.tap.url, &Actor::of(&ana));
+    let board = first_board(&ana);
+    let mut stamped = wire.fetch(board).unwrap().records.pop().unwrap();
+    (stamped.record.header, stamped.record.skeleton) = Default::default();
+    let request = Request::Repair { board, records: vec![stamped; limits::RECORDS_PER_APPEND], last: false };
+
+    // Only the least time is checked, so a slow machine cannot fail this.
+    let (start, cost) = (Instant::now(), limits::RECORDS_PER_APPEND / limits::RECORDS_PER_REQUEST);
+    for _ in (0..limits::REQUEST_BURST + 4 * limits::REQUESTS_A_SECOND).step_by(cost) {
+        assert!(matches!(wire.call(&request), Some(Response::Refused(_))));
+    }
+    assert!(start.elapsed().as_secs() >= 3);
+    ana.post("and then goes on");
 }
 
 #[test]

@@ -59,16 +59,18 @@ fn a_lost_tail_is_refilled_by_any_member_purges_and_all() {
     let (team, [ana, ben]) = Team::with(["ana", "ben"]);
     let early = ana.post("purged later");
     team.copy_relay("relay", "old");
+    // So many that one request would end between the next entry and its purge.
+    ana.pipe("{\"text\": \"kept\"}\n".repeat(510).as_bytes(), &["import", "-"]).ok();
     let late = ana.post("purged too");
     ana.post("kept");
     [early, late].iter().for_each(|seq| drop(ana.run(&["purge", seq, "--yes"]).ok()));
     ben.sync();
     team.copy_relay("old", "relay");
 
-    assert_eq!(of_ops(&ben, &["repair"]), json!({"board": "ops", "sent": 4, "open": true, "lost_files": []}));
+    assert_eq!(of_ops(&ben, &["repair"]), json!({"board": "ops", "sent": 514, "open": true, "lost_files": []}));
     assert_eq!(of_ops(&ana, &["repair"])["sent"], 0);
-    assert_eq!(team.invite(&ana, "cy", &[]).history(), ["kept"]);
-    assert_eq!(Loot::gather(&ana, &team.all_records()).texts, ["kept"]);
+    assert_eq!(team.invite(&ana, "cy", &[]).history(), ["kept"; 511]);
+    assert_eq!(Loot::gather(&ana, &team.all_records()).texts, ["kept"; 511]);
 }
 
 #[test]

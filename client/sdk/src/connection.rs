@@ -13,12 +13,9 @@ use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
 use tokio_tungstenite::tungstenite::stream::MaybeTlsStream;
 use tokio_tungstenite::tungstenite::{self, Bytes, Message, WebSocket};
 
+use crate::limits::{PATIENCE, TIME_TO_CONNECT};
 use crate::paced::{Deadline, Paced};
 use crate::{Error, Result};
-
-const TIME_TO_CONNECT: Duration = Duration::from_secs(5);
-/// How long the relay may be silent, beyond the time that it was asked to wait.
-const PATIENCE: Duration = Duration::from_secs(15);
 
 /// Before one reply. A proxy may send a few.
 const MOST_PINGS: usize = 256;

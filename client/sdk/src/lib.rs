@@ -13,6 +13,8 @@
 //! # Ok::<(), hush_sdk::Error>(())
 //! ```
 
+pub mod limits;
+
 mod advice;
 mod client;
 mod connection;

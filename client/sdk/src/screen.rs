@@ -2,9 +2,8 @@
 
 use hush_board::{Post, filter};
 
+use crate::limits::SCREENED_FILE_BYTES;
 use crate::{Error, Result, Source, read_text};
-
-const SCREENED_FILE_BYTES: usize = 1 << 20;
 
 /// What to do with a text that seems to hold a secret.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

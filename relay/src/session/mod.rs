@@ -239,9 +239,8 @@ impl Session {
         let long = records.len() as u64 > QUICK_RECORDS;
         let check = || records.into_iter().map(|record| self.check_own(record)).collect::<Result<Vec<_>, _>>();
         let records = if long { block_in_place(check) } else { check() }?;
-        // Each event that a purge names is read while other writes wait.
-        let purged: usize = records.iter().map(|record| record.header().action.purged().len()).sum();
-        require(purged <= limits::PURGED_EVENTS, Refusal::OverLimit)?;
+        let purged = records.iter().map(|record| record.header().action.purged().len()).sum();
+        check_purged(purged)?;
         self.check_room_for(board, &records).await?;
         self.relay.committer.submit(Work::Board(board, BoardWork::Append(records, same_keys_since))).await?;
         if purged > 0 { self.relay.delete_purged_files().await } else { Ok(()) }
@@ -281,6 +280,11 @@ impl Session {
             home.roster().live_device(self.device).is_some_and(|(_, device)| device.key == self.key)
         }))
     }
+}
+
+/// Each event that a purge names is read while other writes wait.
+fn check_purged(events: usize) -> Result<(), Refusal> {
+    require(events <= limits::PURGED_EVENTS, Refusal::OverLimit)
 }
 
 fn held(millis: u32) -> Duration {

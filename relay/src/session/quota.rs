@@ -23,8 +23,9 @@ impl Session {
         for record in records {
             match &record.header().action {
                 Action::Remove { .. } => {}
+                // These are carried in ahead of any removal, and a member has only so many.
                 Action::Devices { statements }
-                    if statements.iter().all(|statement| matches!(statement.change, Change::Revoke { .. })) => {}
+                    if !statements.iter().any(|statement| matches!(statement.change, Change::Reset { .. })) => {}
                 Action::Rotate { .. } | Action::Grant { .. } if spent => {}
                 Action::Purge { events } if self.any_has_content(board, events)? => {}
                 action => quotas.push(if action.has_parts() { 1 } else { 2 }),

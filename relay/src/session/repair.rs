@@ -1,9 +1,9 @@
 //! Requests that bring back what the relay has lost.
 
 use hush_proto::wire::{Refusal, Response};
-use hush_proto::{Action, BoardId, Position, Stamped, limits};
+use hush_proto::{Action, BoardId, Position, Stamped, Violation, limits};
 
-use super::{Session, require};
+use super::{Session, check_purged, require};
 use crate::boards::Gate;
 use crate::error::Failure;
 use crate::group::{BoardWork, Work};
@@ -24,6 +24,8 @@ impl Session {
             }
         };
         require(may_repair, Refusal::Denied)?;
+        let purged = records.iter().map(|stamped| Ok(stamped.record.decode_header()?.action.purged().len()));
+        check_purged(purged.sum::<Result<_, Violation>>()?)?;
 
         if !records.is_empty() || last && hosted.is_some() {
             let by_owner = author.is_some_and(|author| author.governs());

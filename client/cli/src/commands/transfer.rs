@@ -4,6 +4,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
 use clap::Args;
+use hush_sdk::limits::IMPORT_BYTES;
 use hush_sdk::{Client, Feed, OutputFile};
 use serde_json::json;
 
@@ -12,8 +13,6 @@ use crate::failure::Result;
 use crate::input;
 use crate::ui::Ui;
 use crate::ui::text::{self, count, plain};
-
-const IMPORT_BYTES: usize = 1 << 30;
 
 #[derive(Args)]
 pub struct Export {

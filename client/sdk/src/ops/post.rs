@@ -4,18 +4,15 @@ use hush_board::{
     Addressee, Data, Encoded, Entry, Event, Kind, Ledger, OpId, OwnPost, Payload, Post, PostType, Reaction, Ref,
     Sealing, State, mentions,
 };
-use hush_proto::{DeviceId, Seq, limits};
+use hush_proto::{DeviceId, Seq};
 use serde::Serialize;
 
-use super::seal::PAYLOAD_BYTES;
 use crate::client::{derived_op, new_op};
+use crate::limits::{EVENT_BYTES, PAYLOAD_BYTES};
 use crate::select::Needs;
 use crate::store::Board;
 use crate::sync::{Intent, SealIntent};
 use crate::{Client, EntryView, Error, OnSecret, Result, Source};
-
-/// The most that an event's content may be, as JSON.
-const EVENT_BYTES: usize = limits::CONTENT_BYTES - 16;
 
 #[derive(Default)]
 pub struct NewPost {

@@ -2,7 +2,7 @@
 
 use hush_proto::link::{LinkError, LinkKind};
 use hush_proto::wire::{Pass, Refusal, Request, Response};
-use hush_proto::{FileId, Position, Seq, limits};
+use hush_proto::{Content, FileId, Position, Seq, Stamped, Violation, limits};
 use serde::Serialize;
 use zeroize::Zeroizing;
 
@@ -86,7 +86,9 @@ impl Client {
         let mut refilled = Vec::new();
         for board in &boards {
             refilled.push(match self.refill(board, reopen, old.as_mut()) {
-                Err(Error::Refused(Refusal::Denied)) => Err(Error::RepairDenied(board.title())),
+                Err(Error::Refused(Refusal::Denied | Refusal::Broken(Violation::Censored))) => {
+                    Err(Error::RepairDenied(board.title()))
+                }
                 Err(error) if error.is_unreachable() => return Err(error),
                 result => result,
             });
@@ -109,7 +111,7 @@ impl Client {
                 end.next()..=board.tip().min(Seq(end.0 + BATCH as u64)),
                 limits::PAGE_BYTES,
             )?;
-            let records: Vec<_> = records.into_iter().map(|(stamped, _)| stamped).collect();
+            let records = one_request(records.into_iter().map(|(stamped, _)| stamped).collect())?;
             end = records.last().map_or(end, |last| last.stamp.seq);
             (_, open) = self.ask_end(&Request::Repair { board: board.id, records, last: end == board.tip() })?;
             self.progress(Stage::Sending, end, board.tip());
@@ -175,4 +177,22 @@ impl Client {
         }
         Ok(index > 0)
     }
+}
+
+/// The first of these records that the relay takes at once. If they can, they end where no content is
+/// missing without its purge, since only an owner may leave a board so.
+fn one_request(mut records: Vec<Stamped>) -> Result<Vec<Stamped>> {
+    let (mut purged, mut awaited, mut fitting, mut whole) = (0, Seq(0), 0, None);
+    for Stamped { stamp, record } in &records {
+        purged += record.decode_header().map_err(|_| Error::DamagedStore)?.action.purged().len();
+        if purged > limits::PURGED_EVENTS {
+            break;
+        } else if let Content::Purged(by) = record.content {
+            awaited = awaited.max(by);
+        }
+        fitting += 1;
+        whole = if awaited <= stamp.seq { Some(fitting) } else { whole };
+    }
+    records.truncate(whole.unwrap_or(fitting));
+    Ok(records)
 }

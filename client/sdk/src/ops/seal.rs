@@ -8,15 +8,11 @@ use serde::Serialize;
 use zeroize::Zeroizing;
 
 use crate::client::new_op;
+use crate::limits::{PAYLOAD_BYTES, SEAL_LABEL_BYTES};
 use crate::select::Needs;
 use crate::store::Board;
 use crate::sync::{Intent, SealIntent};
 use crate::{Client, EntryView, Error, MemberView, OnSecret, Result, Source, time};
-
-/// With a wrap for each device that a member can have, a payload of this size fits in a record.
-/// A larger secret goes as a file.
-pub(crate) const PAYLOAD_BYTES: usize = 48 * 1024 - 8;
-const LABEL_BYTES: usize = 256;
 
 #[derive(Clone, Debug, Default)]
 pub struct NewSeal {
@@ -53,7 +49,9 @@ impl Client {
         let NewSeal { recipient, mut label, once, life, device } = new;
         if let Some(label) = &mut label {
             OnSecret::Refuse.screen("label", label)?;
-            (label.len() <= LABEL_BYTES).then_some(()).ok_or(Error::TooLarge { what: "label", limit: LABEL_BYTES })?;
+            (label.len() <= SEAL_LABEL_BYTES)
+                .then_some(())
+                .ok_or(Error::TooLarge { what: "label", limit: SEAL_LABEL_BYTES })?;
         }
         let (board, _) = self.board_to_write(Needs { named_board: true, ..Needs::POST })?;
         let recipient = self.current_member(&board, &recipient)?;

@@ -9,13 +9,13 @@ use jiff::Timestamp;
 use regex::{Regex, RegexBuilder};
 use serde::Serialize;
 
+use crate::limits::QUERY_BYTES;
 use crate::store::{Board, Filter};
 use crate::{Client, EntryView, Error, Result};
 
 /// Matches on a board are ranked this many at a time, newest first, so that a common word costs no
 /// more on a large board than on a small one.
 const WINDOW: usize = 500;
-const QUERY_BYTES: usize = 16 * 1024;
 const LINES_PER_ENTRY: usize = 20;
 
 /// Where to look, and which page of the answer to give.

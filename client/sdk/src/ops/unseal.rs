@@ -13,12 +13,10 @@ use zeroize::Zeroizing;
 use crate::client::{derived_op, new_op};
 use crate::files::Download;
 use crate::home::Scratch;
+use crate::limits::IN_MEMORY_BYTES;
 use crate::store::Board;
 use crate::sync::Intent;
 use crate::{Client, Error, Notice, OutputFile, Result, time};
-
-/// The largest secret that is given out in one piece.
-const IN_MEMORY_BYTES: usize = 8 << 20;
 
 /// A seal whose key this device holds. Nothing has been revealed or claimed yet.
 struct Unsealing {

@@ -15,11 +15,10 @@ use zeroize::Zeroizing;
 
 pub use child::RunningCommand;
 
+use crate::limits::VARIABLE_BYTES;
 use crate::text::fill;
 use crate::{Client, Error, Result, read_text};
 
-/// Linux's limit for one variable, with its name.
-const VARIABLE_BYTES: usize = 128 * 1024 - 2;
 /// Shorter values of a .env file, such as `1` or `off`, are settings, and masking them would garble output.
 const SHORTEST_MASKED: usize = 4;
 
