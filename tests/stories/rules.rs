@@ -161,6 +161,7 @@ fn a_statement_counts_only_while_its_signer_is_live_and_revocation_is_for_good()
     forge.carry(&owner, owner.revokes(&stolen)).unwrap();
     assert_eq!((forge.post(&owner), forge.rotate(&stolen)), (Err(WrongEpoch), Err(NotOnRoster)));
     assert_eq!(forge.carry(&owner, prepared), Err(StatementDoesNotCount));
+    assert_eq!(forge.carry(&owner, owner.revokes(&stolen)), Err(StatementDoesNotCount));
     assert_eq!(forge.carry(&owner, owner.adds(&stolen, DeviceKind::Person)), Err(StatementDoesNotCount));
     let guest = Actor::stranger();
     assert_eq!(forge.act(&guest, forge.joining(&guest, &invite)), Err(InviteNotOpen));
@@ -196,9 +197,11 @@ fn an_agent_device_writes_on_its_board_until_it_expires_and_adds_no_one() {
         assert_eq!(forge.carry(&runner, statement), Err(StatementDoesNotCount));
     }
 
+    let last = forge.log.tip().seq;
     forge.time = Time(100);
     assert_eq!((forge.post(&runner), forge.post(&owner)), (Err(NotOnRoster), Err(WrongEpoch)));
     forge.rotate(&owner).unwrap();
+    assert_eq!(forge.log.roster().device(runner.id).unwrap().1.out, Some(last));
     assert_eq!(forge.act(&owner, forge.grant(&EpochKey::generate(), Epoch(2), &runner)), Err(GrantToOutsider));
     assert!(forge.post(&owner).is_ok());
 }
@@ -252,6 +255,31 @@ fn content_may_be_missing_only_where_a_purge_accounts_for_it() {
         assert!(without(event, by).is_err(), "{event} by {by}");
     }
     // A purge that cannot come any more is refused at once, and not only at the end of the log.
-    forge.records[kept.0 as usize - 1].record.content = Content::Purged(purged);
-    assert_eq!(Forge::verify(forge.board(), &forge.records).map(drop), Err(Censored));
+    for by in [purged, kept] {
+        forge.records[kept.0 as usize - 1].record.content = Content::Purged(by);
+        assert_eq!(Forge::verify(forge.board(), &forge.records).map(drop), Err(Censored));
+    }
+}
+
+#[test]
+fn a_person_purges_all_of_their_devices_events_and_an_agent_device_only_its_own() {
+    let (mut forge, [_, member, _]) = board();
+    let kind = agent(&forge, None);
+    let runner = add(&mut forge, &member, kind);
+    let [persons, first, second] = [&member, &runner, &runner].map(|by| forge.post(by).unwrap());
+    let mut purge = |by, event| forge.act(by, Action::Purge { events: vec![event] }).map(drop);
+    assert_eq!(
+        [purge(&runner, persons), purge(&runner, first), purge(&member, second)],
+        [Err(NotAnOwner), Ok(()), Ok(())]
+    );
+}
+
+#[test]
+fn an_author_may_have_seen_nothing_but_not_another_history() {
+    let (mut forge, [owner, ..]) = board();
+    let mut post = |seen| forge.take(owner.sign(&Header { seen, ..forge.header(&owner, Action::Event) })).map(drop);
+    assert_eq!(
+        [post(Position { seq: Seq(1), head: Head::ZERO }), post(Position::START)],
+        [Err(DifferentHistory), Ok(())]
+    );
 }
