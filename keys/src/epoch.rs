@@ -9,7 +9,7 @@ use crate::secret::secret_key;
 use crate::{DeviceSecret, Unopened, wrap};
 
 /// Every skeleton that hush writes fits in one step, so its size does not tell its kind.
-const SKELETON_STEP: usize = 192;
+const SKELETON_STEP: usize = 256;
 const CONTENT_STEP: usize = 256;
 
 secret_key!(

@@ -34,6 +34,8 @@ labels! {
     SignupToken = "signup token",
     Checksum = "checksum",
     Operation = "operation",
+    Session = "session",
+    Name = "name",
     SigningKey = "signing key",
     WrappingKey = "wrapping key",
     InviteKey = "invite key",

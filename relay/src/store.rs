@@ -245,6 +245,10 @@ mod tests {
         let mut changes = Changes::default();
         changes.replace(Key::Version, &(STORE_VERSION + 1));
         Store::open(&folder).unwrap().commit(changes).unwrap();
-        assert!(Store::open(&folder).err().unwrap().to_string().contains("version 2"));
+        // sled's threads let go of its lock a moment after it is dropped.
+        let refusal = std::iter::repeat_with(|| Store::open(&folder).err().unwrap())
+            .take(100_000)
+            .find(|error| !matches!(error, Error::Store(_)));
+        assert!(refusal.unwrap().to_string().contains("version 2"));
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use hush_board::{Byline, Event, Kind, OpId, Post, PostType};
+use hush_board::{Byline, Event, Kind, OpId, Post};
 use hush_keys::{EpochKey, random};
 use hush_proto::wire::{Cursor, Pass, Request, Response};
 use hush_proto::{Action, Parsed, Record, Role, Seq, Time};
@@ -86,7 +86,7 @@ fn relay_alone(corpus: &mut Corpus) -> Duration {
 fn chain(forge: &Forge, device: &Actor, corpus: &mut Corpus) -> Vec<Record> {
     let (key, mut prev) = (EpochKey::generate(), forge.header(device, Action::Event).prev);
     let sign = |_| {
-        let kind = Kind::Post { post_type: PostType::Note, reply: None };
+        let kind = Kind::Post(Box::default());
         let event =
             Event::encode(OpId(random()), kind, &Byline::default(), &Post { text: corpus.text(), ..Post::default() });
         let record =

@@ -9,19 +9,36 @@ use serde_json::Value;
 #[derive(Clone)]
 pub struct Device {
     pub home: PathBuf,
+    folder: PathBuf,
     variables: Vec<(String, String)>,
     wrapper: Vec<String>,
 }
 
 impl Device {
     pub fn at(home: PathBuf) -> Self {
-        Self { home, variables: Vec::new(), wrapper: Vec::new() }
+        Self {
+            folder: home.parent().expect("a home is in a team's folder").into(),
+            home,
+            variables: Vec::new(),
+            wrapper: Vec::new(),
+        }
     }
 
     /// The same home, with a variable set for every command.
     #[must_use]
     pub fn with(&self, name: &str, value: &str) -> Self {
         Self { variables: [self.variables.clone(), vec![(name.into(), value.into())]].concat(), ..self.clone() }
+    }
+
+    #[must_use]
+    pub fn session(&self, name: &str) -> Self {
+        self.with("HUSH_SESSION", name)
+    }
+
+    /// The same home, with every command run in a folder.
+    #[must_use]
+    pub fn within(&self, folder: &Path) -> Self {
+        Self { folder: folder.into(), ..self.clone() }
     }
 
     /// The same home, with every command run by another, such as `faketime`.
@@ -38,9 +55,7 @@ impl Device {
             .stdin(Stdio::null())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
-        command
-            .envs(self.variables.iter().cloned())
-            .current_dir(self.home.parent().expect("a home is in a team's folder"));
+        command.envs(self.variables.iter().cloned()).current_dir(&self.folder);
         command
     }
 
@@ -78,7 +93,28 @@ impl Device {
     /// Posts a note, and gives its number.
     #[track_caller]
     pub fn post(&self, text: &str) -> String {
-        self.json(&["post", "note", text])["seq"].to_string()
+        self.number(&["post", "note", text])
+    }
+
+    /// Runs a command that prints an entry, and gives its number.
+    #[track_caller]
+    pub fn number(&self, args: &[&str]) -> String {
+        self.json(args)["seq"].to_string()
+    }
+
+    /// One field of each item in the list that a command prints under `list`.
+    #[track_caller]
+    pub fn column(&self, args: &[&str], list: &str, field: &str) -> Vec<String> {
+        let text = |item: &Value| item[field].as_str().map_or_else(|| item[field].to_string(), String::from);
+        self.json(args)[list].as_array().unwrap().iter().map(text).collect()
+    }
+
+    /// An entry's status, and its flags.
+    #[track_caller]
+    pub fn standing(&self, number: &str) -> String {
+        let entry = self.json(&["get", number]);
+        let words = [&entry["status"]].into_iter().chain(entry["flags"].as_array().unwrap());
+        words.filter_map(Value::as_str).collect::<Vec<_>>().join(" ")
     }
 
     #[track_caller]
@@ -119,7 +155,7 @@ impl Device {
     /// Copies the home, as a backup would.
     pub fn copy_to(&self, home: &Path) -> Self {
         copy_folder(&self.home, home);
-        Self { home: home.into(), ..self.clone() }
+        Self { variables: self.variables.clone(), wrapper: self.wrapper.clone(), ..Self::at(home.into()) }
     }
 }
 

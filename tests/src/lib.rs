@@ -3,15 +3,19 @@
 
 mod device;
 mod forge;
+mod insider;
 mod loot;
 mod remains;
+mod repository;
 mod server;
 mod tap;
 mod team;
 
 pub use device::{Device, Output, Ran, Running, copy_folder};
 pub use forge::{Actor, Forge, Wire};
+pub use insider::Insider;
 pub use loot::{Loot, files_in, holds};
+pub use repository::Repository;
 pub use server::Server;
 pub use tap::{Forward, Tap};
 pub use team::Team;

@@ -47,7 +47,7 @@ impl Loot {
                     Some((Event::skeleton(&skeleton)?.kind, content))
                 });
                 match opened {
-                    Some((Kind::Post { .. }, content)) => {
+                    Some((Kind::Post(_) | Kind::Revise { .. }, content)) => {
                         loot.texts.push(Event::content::<Post>(&content).unwrap().1.text)
                     }
                     Some((Kind::Seal { recipient, .. }, content)) => {

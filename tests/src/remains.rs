@@ -20,6 +20,14 @@ const WAL_HEADER: usize = 32;
 const FRAME_HEADER: usize = 24;
 
 impl Device {
+    /// The store, opened without any client.
+    pub fn store(&self) -> rusqlite::Connection {
+        let key = data_encoding::HEXLOWER.encode(self.keys().store.expose());
+        let store = rusqlite::Connection::open(self.home.join("store.db")).unwrap();
+        store.execute_batch(&format!("PRAGMA key = \"x'{key}'\"; PRAGMA cipher_hmac_algorithm = HMAC_SHA256")).unwrap();
+        store
+    }
+
     /// Every page of the store and of its write-ahead log, in use or free, decrypted.
     pub fn remains(&self) -> Vec<u8> {
         let key = self.keys().store;

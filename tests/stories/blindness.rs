@@ -29,6 +29,13 @@ fn nothing_that_anyone_types_reaches_the_relay() {
     ana.seal(b"marker-secret", &["marker-handle", "--label", "marker-label"]);
     ben.pipe(br#"{"text":"marker-import","author":"marker-origin"}"#, &["import", "-"]).ok();
     ben.run(&["search", "marker-query"]).ok();
+    let task =
+        ana.number(&["task", "create", "--title", "marker-task", "--body", "marker-body", "--due", "2031-12-13"]);
+    ben.session("marker-holder").run(&["task", "claim", &task]).ok();
+    ana.pipe(b"marker-document", &["doc", "write", "marker-path", "--summary", "marker-summary"]).ok();
+    ana.run(&["config", "set", "marker-setting", "marker-value"]).ok();
+    ana.run(&["mail", "send", "--to", "marker-handle", "--subject", "marker-subject", "--body", "marker-letter"]).ok();
+    ana.run(&["team", "title", "marker-job"]).ok();
     let second = team.add_device(&ben, "marker-second");
     assert!(holds(&second.run(&["export"]).ok().stdout, "marker-edit"));
 
@@ -43,7 +50,7 @@ fn nothing_that_anyone_types_reaches_the_relay() {
         assert!(seen.windows(32).any(|bytes| bytes == board.0), "the search finds what the relay does know");
     }
     for seen in [stored, traffic, files_in(&team.path("relay.log")), inspected.stdout] {
-        for marker in ["marker", "decision", "🦑\""] {
+        for marker in ["marker", "decision", "2031-12", "🦑\""] {
             assert!(!holds(&seen, marker), "{marker}");
         }
     }
@@ -65,6 +72,12 @@ fn short_events_of_every_kind_look_alike() {
     .ok();
     ana.run(&["react", &number, "👍"]).ok();
     ana.run(&["retract", &number]).ok();
+    let (agent, parent) = (ana.session("scout"), ana.number(&["task", "create", "--title", "ship"]));
+    let fields = ["--assignee", "ana/scout", "--priority", "P0", "--due", "2031-12-13", "--parent", &parent];
+    let task = agent.number(&[&["task", "create", "--title", "test"], &fields[..]].concat());
+    agent.run(&["task", "claim", &task]).ok();
+    agent.run(&[&["task", "update", &task, "--status", "blocked"], &fields[..]].concat()).ok();
+    agent.pipe(b"short", &["doc", "write", "PLAN.md"]).ok();
 
     let events = team
         .all_records()

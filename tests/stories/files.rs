@@ -43,7 +43,7 @@ fn an_attached_file_is_hidden_from_the_relay_and_is_saved_inside_the_folder_give
     let (team, [ana, ben]) = Team::with(["ana", "ben"]);
     std::fs::write(team.path("marker-name.txt"), "marker-content").unwrap();
     std::fs::write(team.path("empty"), "").unwrap();
-    let entry = ana.json(&["post", "artifact", "the report", "--file", "marker-name.txt"]);
+    let entry = ana.json(&["post", "note", "the report", "--file", "marker-name.txt"]);
     assert_eq!(entry["file"], json!({ "name": "marker-name.txt", "size": 14 }));
     assert_eq!(ben.run(&["get", &entry["seq"].to_string(), "--out", "-"]).ok().stdout, b"marker-content");
     assert_eq!(
@@ -66,7 +66,7 @@ fn an_attached_file_is_hidden_from_the_relay_and_is_saved_inside_the_folder_give
         let file = post.file.as_mut().unwrap();
         file.name = Some(name.into());
         let header = hush_proto::Header { files: vec![file.id], ..forge.header(&actor, hush_proto::Action::Event) };
-        let kind = hush_board::Kind::Post { post_type: Default::default(), reply: None };
+        let kind = hush_board::Kind::Post(Box::default());
         let event = Event::encode(hush_board::OpId([op; 16]), kind, &Default::default(), &post);
         wire.append(&mut forge, actor.sign_event(&header, &key, &event)).unwrap();
         ben.run(&["get", &forge.log.tip().seq.to_string(), "--out", "saved"]).ok();

@@ -135,10 +135,7 @@ fn the_stored_home_relay_and_backup_open_whole_and_newer_ones_do_not() {
     std::fs::write(newer_key.home.join("device.key"), key).unwrap();
 
     let newer_store = stored_home(&team, "newer-store");
-    let key = data_encoding::HEXLOWER.encode(newer_store.keys().store.expose());
-    let raise =
-        format!("PRAGMA key = \"x'{key}'\"; PRAGMA cipher_hmac_algorithm = HMAC_SHA256; PRAGMA user_version = 2");
-    rusqlite::Connection::open(newer_store.home.join("store.db")).unwrap().execute_batch(&raise).unwrap();
+    newer_store.store().execute_batch("PRAGMA user_version = 2").unwrap();
     for home in [newer_key, newer_store] {
         let said = home.run(&["log", "--offline"]).exits(1).stderr;
         assert!(said.contains("version 2"), "{said}");

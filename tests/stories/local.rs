@@ -71,7 +71,9 @@ fn twenty_posts_a_watch_and_a_wait_share_one_home_while_some_are_killed() {
     let mut watching = team.tap.once_waiting(|| ana.start(&["watch", "--session", "b", "--json"]));
 
     let mut posts: Vec<_> = (0..20)
-        .map(|number| (format!("post {number}"), ana.start(&["post", "note", &format!("post {number}")])))
+        .map(|number| {
+            (format!("post {number}"), ana.start(&["post", "note", &format!("post {number}"), "--session", "c"]))
+        })
         .collect();
     let mut acknowledged = Vec::new();
     while let Some((text, post)) = posts.pop() {

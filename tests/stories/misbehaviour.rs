@@ -4,7 +4,7 @@ use hush_board::{Byline, Event, Kind, OpId, Post};
 use hush_keys::EpochKey;
 use hush_proto::wire::{Page, Refusal, Request, Response};
 use hush_proto::{Action, BoardId, Content, Position, Seq, Violation};
-use hush_tests::{Actor, Forge, Loot, Team, Wire};
+use hush_tests::{Actor, Forge, Insider, Loot, Team, Wire};
 
 use crate::{first_board, refused};
 
@@ -131,21 +131,19 @@ fn an_acknowledgement_without_the_record_is_not_believed() {
 fn a_member_s_junk_and_overreach_change_nothing_for_the_others() {
     let (team, [ana, ben]) = Team::with(["ana", "ben"]);
     let target = Seq(ana.post("mine").parse().unwrap());
-    let (board, actor) = (first_board(&ana), Actor::of(&ben));
-    let keys = Loot::gather(&ben, &team.all_records()).keys;
-    let mut wire = Wire::open(&team.tap.url, &actor);
-    let mut forge = wire.fetch(board).unwrap();
-
-    let missigned = Actor::stranger().sign(&forge.header(&actor, Action::Event));
-    assert_eq!(wire.append(&mut forge, missigned), Err(Refusal::Broken(Violation::BadSignature)));
-    let junk = actor.sign(&forge.header(&actor, Action::Event));
-    wire.append(&mut forge, junk).unwrap();
-    let post = Kind::Post { post_type: Default::default(), reply: None };
+    let mut ben = Insider::new(&team, &ben, first_board(&ana));
+    let Insider { actor, wire, forge, .. } = &mut ben;
+    let missigned = Actor::stranger().sign(&forge.header(actor, Action::Event));
+    assert_eq!(wire.append(forge, missigned), Err(Refusal::Broken(Violation::BadSignature)));
+    ben.append(Action::Event);
+    let post = Kind::Post(Box::default());
     for (op, kind) in [(1, Kind::Retract { target }), (2, Kind::Edit { target }), (3, post.clone()), (3, post)] {
-        let event =
-            Event::encode(OpId([op; 16]), kind, &Byline::default(), &Post { text: "his".into(), ..Post::default() });
-        let header = forge.header(&actor, Action::Event);
-        wire.append(&mut forge, actor.sign_event(&header, &keys[&(board, header.epoch)], &event)).unwrap();
+        ben.write(&Event::encode(
+            OpId([op; 16]),
+            kind,
+            &Byline::default(),
+            &Post { text: "his".into(), ..Post::default() },
+        ));
     }
 
     let log = ana.json(&["log"]);

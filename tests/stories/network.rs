@@ -116,4 +116,10 @@ fn clocks_two_hours_ahead_and_two_days_behind_give_one_order_and_hide_nothing() 
     }
     let seal = behind.seal(b"in time", &["ahead", "--expires", "1d"]);
     assert_eq!(ahead.run(&["unseal", &seal]).ok().stdout, b"in time");
+
+    let task = ana.number(&["task", "create", "--title", "one holder"]);
+    behind.run(&["task", "claim", &task]).ok();
+    for device in [&ana, &ahead] {
+        assert_eq!(device.refusal(&["task", "claim", &task]), refused(3, "already_claimed"));
+    }
 }

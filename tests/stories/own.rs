@@ -12,7 +12,7 @@ fn an_own_thread_stays_own_until_it_is_made_public() {
     let number = own["seq"].to_string();
     assert_eq!([&own["type"], &own["flags"], &own["state"]], [&json!("task"), &json!(["own"]), &json!("ok")]);
     ana.run(&["post", "note", "appraisal drafted", "--reply", &number, "--session", "scout"]).ok();
-    ana.run(&["post", "note", "the appraisal is ready", "--reply", &number, "--public"]).ok();
+    ana.run(&["post", "note", "the appraisal is ready", "--reply", &number, "--public", "--ignore-unread"]).ok();
     assert_eq!(ana.refusal(&["post", "note", "x", "--reply", &number, "--to", "ben"]), refused(1, "own_to_others"));
     assert_eq!(ana.refusal(&["edit", &number, "would be public"]), refused(1, "wrong_entry"));
 

@@ -31,6 +31,7 @@ fn a_purged_entry_is_in_no_byte_of_any_store_and_the_log_still_verifies() {
     ana.sync();
     ben.run(&["edit", &leak, "no, it is zqsecond"]).ok();
     ana.run(&["react", &leak, "😱"]).ok();
+    ana.run(&["read"]).ok();
     (0..40).for_each(|number| drop(ana.post(&format!("later {number}, to make the index merge its segments"))));
     for device in [&ana, &ben] {
         assert_eq!(device.texts(&["search", "zqsecond"]).len(), 1);
@@ -107,4 +108,14 @@ fn rows_that_have_moved_between_pages_leave_no_copy_behind() {
     }
     assert_eq!(left(&copied), []);
     assert!(left(kept).len() > 90);
+}
+
+#[test]
+fn a_purge_that_a_former_member_is_not_shown_raises_no_alarm() {
+    let (_team, [ana, ben]) = Team::with(["ana", "ben"]);
+    let brief = ana.post("purged after he went");
+    ana.post("kept");
+    ana.run(&["remove", "ben", "--yes"]).ok();
+    ana.run(&["purge", &brief, "--yes"]).ok();
+    assert_eq!(ben.history(), ["kept"]);
 }

@@ -74,6 +74,21 @@ fn a_lost_tail_is_refilled_by_any_member_purges_and_all() {
 }
 
 #[test]
+fn only_an_owner_s_repair_may_leave_content_missing_for_a_while() {
+    let (team, [ana, ben]) = Team::with(["ana", "ben"]);
+    team.copy_relay("relay", "old");
+    let brief = ana.post("purged long after");
+    ana.pipe("{\"text\": \"kept\"}\n".repeat(600).as_bytes(), &["import", "-"]).ok();
+    ana.run(&["purge", &brief, "--yes"]).ok();
+    ben.sync();
+    team.copy_relay("old", "relay");
+
+    assert_eq!(ben.refusal(&["repair"]), refused(6, "repair_denied"));
+    assert_eq!(of_ops(&ana, &["repair"])["open"], true);
+    ben.sync();
+}
+
+#[test]
 fn a_fork_is_named_and_not_merged() {
     let (team, [ana, ben]) = Team::with(["ana", "ben"]);
     team.copy_relay("relay", "old");

@@ -162,6 +162,7 @@ fn a_statement_counts_only_while_its_signer_is_live_and_revocation_is_for_good()
     assert_eq!((forge.post(&owner), forge.rotate(&stolen)), (Err(WrongEpoch), Err(NotOnRoster)));
     assert_eq!(forge.carry(&owner, prepared), Err(StatementDoesNotCount));
     assert_eq!(forge.carry(&owner, owner.revokes(&stolen)), Err(StatementDoesNotCount));
+    assert_eq!(Vec::from_iter(forge.log.roster().member(owner.member).unwrap().devices.revoked()), [stolen.id]);
     assert_eq!(forge.carry(&owner, owner.adds(&stolen, DeviceKind::Person)), Err(StatementDoesNotCount));
     let guest = Actor::stranger();
     assert_eq!(forge.act(&guest, forge.joining(&guest, &invite)), Err(InviteNotOpen));

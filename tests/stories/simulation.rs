@@ -17,9 +17,7 @@ const SEEDS_PER_RELAY: usize = 10;
 
 #[test]
 fn every_device_converges_on_each_acknowledged_write_and_no_other_can_read() {
-    let seeds = std::env::var("HUSH_SEEDS").unwrap_or("0..10".into());
-    let (first, end) = seeds.split_once("..").expect("HUSH_SEEDS is FIRST..END");
-    let seeds: Vec<u64> = (first.parse().unwrap()..end.parse().unwrap()).collect();
+    let seeds = crate::seeds("0..10");
     let (mut failed, mut departed) = (Vec::new(), 0);
     for seeds in seeds.chunks(SEEDS_PER_RELAY) {
         let team = Team::empty();

@@ -57,9 +57,11 @@ fn ask_waits_for_the_answer_of_the_one_who_was_asked() {
     let asking = team.tap.once_waiting(|| ana.start(&["ask", "ben", "which port?", "--json"]));
     let question = ben.json(&["read"])["entries"][0]["seq"].to_string();
     team.tap.once_waiting(|| cy.run(&["post", "note", "no idea", "--reply", &question]).ok());
+    assert_eq!(ben.texts(&["read"]), ["no idea"]);
     ben.run(&["post", "note", "8443", "--reply", &question]).ok();
 
     let asked = asking.finish().ok().json();
     assert_eq!((asked["type"].as_str(), asked["answer"]["text"].as_str()), (Some("question"), Some("8443")));
+    ana.run(&["read"]).ok();
     assert_eq!(ana.run(&["ask", "ben", "and prod?", "--timeout", "0", "--json"]).exits(7).json()["text"], "and prod?");
 }

@@ -4,9 +4,10 @@ use hush_proto::{Author, MemberId, Seq, Stamp, Time};
 use serde::de::DeserializeOwned;
 
 use crate::home::Note;
+use crate::work::Turn;
 use crate::{
-    AgentName, Byline, Entry, EntryType, Event, Handle, Invited, Kind, Label, Naming, OpId, Post, Reaction, Ref, Seal,
-    Sealing, Skeleton, Standing, State,
+    AgentName, Byline, Entry, EntryType, Event, Handle, Invited, Kind, Label, Links, Loss, Naming, OpId, Post,
+    PostType, Reaction, Ref, Seal, Sealing, Skeleton, Standing, State, Work,
 };
 
 /// The board so far, wherever the caller keeps it.
@@ -15,11 +16,23 @@ pub trait Ledger {
 
     fn operation(&self, member: MemberId, op: OpId) -> Result<Option<Seq>, Self::Error>;
     fn standing(&self, entry: Seq) -> Result<Option<Standing>, Self::Error>;
+    fn work(&self, entry: Seq) -> Result<Option<Work>, Self::Error>;
+    /// The entries that depend on this one directly.
+    fn dependents(&self, entry: Seq) -> Result<Vec<Seq>, Self::Error>;
+    fn mark(&self, mark: Mark) -> Result<Option<Seq>, Self::Error>;
     /// Whose reaction the event at this seq is, if it is one.
     fn reactor(&self, event: Seq) -> Result<Option<MemberId>, Self::Error>;
     fn is_named(&self) -> Result<bool, Self::Error>;
     fn handle_of(&self, member: MemberId) -> Result<Option<Handle>, Self::Error>;
     fn holder_of(&self, handle: &Handle) -> Result<Option<MemberId>, Self::Error>;
+}
+
+/// Something that points at one entry of a board.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+pub enum Mark {
+    Pinned,
+    /// The latest entry of a type that was created under this [`Unique`](crate::Unique) tag.
+    Created(PostType, u8),
 }
 
 /// A verified record, decrypted as far as this device could.
@@ -56,10 +69,24 @@ pub enum Change {
         device_name: Option<Label>,
     },
     Agent(AgentName),
-    /// This event is a revision of `target`, and is purged with it.
+    /// This event holds a text of `target`, and is purged with it. It has a `version` if it counted
+    /// as the next of a shared entry.
     Revised {
         target: Seq,
+        version: Option<u32>,
     },
+    /// This event is an act on `target`, and belongs in its history.
+    Acted {
+        target: Seq,
+    },
+    /// This event holds a text that no entry shows. It goes with the next purge that may take it.
+    Stray,
+    Work(Seq, Box<Work>),
+    Mark(Mark, Option<Seq>),
+    /// Why the event changed nothing.
+    Lost(Loss),
+    /// Why a post, which stands all the same, did not do all that it meant to.
+    Ignored(Loss),
     Edit {
         target: Seq,
         post: Post,
@@ -86,7 +113,7 @@ pub enum Change {
 /// Judges one event. What its author may not do changes nothing, on every device alike.
 pub fn apply<L: Ledger>(ledger: &L, event: &Opened<'_>) -> Result<Vec<Change>, L::Error> {
     let author = event.author;
-    let Some(Skeleton { op, kind }) = &event.skeleton else {
+    let Some(Skeleton { op, kind, .. }) = &event.skeleton else {
         return Ok(event.unknown().into_iter().collect());
     };
     if ledger.operation(author.member, *op)?.is_some() {
@@ -123,13 +150,18 @@ pub fn apply<L: Ledger>(ledger: &L, event: &Opened<'_>) -> Result<Vec<Change>, L
         }
         (Kind::Invite | Kind::Home | Kind::Board, _) | (_, Carrier::HomeEvent | Carrier::Invite | Carrier::Mark) => {}
         (Kind::Unknown, _) => changes.extend(event.unknown()),
-        (Kind::Post { post_type, reply }, _) => {
-            let mut entry = event.entry(EntryType::Post(*post_type));
-            entry.reply_to = resolve(ledger, author.member, *reply)?;
-            if let Some((by, post)) = event.body() {
-                (entry.by, entry.post, entry.standing.state) = (by, post, State::Ok);
-            }
-            changes.push(Change::Add(entry));
+        (Kind::Post(posting), _) => {
+            changes.extend(Turn::take(ledger, event, Some(Change::Stray), |turn| turn.post(posting))?)
+        }
+        (Kind::Act { target, act }, _) => {
+            changes.extend(Turn::take(ledger, event, None, |turn| turn.act(*target, act))?)
+        }
+        (Kind::Revise { target, base }, _) => {
+            let void = match standing(target)?.is_some_and(|entry| entry.is_shared()) {
+                true => Change::Revised { target: *target, version: None },
+                false => Change::Stray,
+            };
+            changes.extend(Turn::take(ledger, event, Some(void), |turn| turn.revise(*target, *base))?);
         }
         (Kind::Seal { recipient, once, expires }, _) => {
             changes.extend(event.seal(
@@ -150,20 +182,9 @@ pub fn apply<L: Ledger>(ledger: &L, event: &Opened<'_>) -> Result<Vec<Change>, L
             changes.extend(event.body().filter(|_| !author.kind.is_agent()).map(|(_, name)| Change::Agent(name)))
         }
         (Kind::Edit { target }, _) => {
-            if let Some(entry) = standing(target)?.filter(|entry| entry.may_edit(author)) {
-                changes.push(Change::Revised { target: *target });
-                if event.purged {
-                    changes.push(Change::Blank { target: *target, state: State::Purged });
-                } else if entry.state == State::Ok {
-                    changes.extend(event.body().map(|(_, post)| Change::Edit { target: *target, post }));
-                }
-            }
+            changes.extend(Turn::take(ledger, event, Some(Change::Stray), |turn| turn.edit(*target))?)
         }
-        (Kind::Retract { target }, _) => {
-            if standing(target)?.is_some_and(|entry| entry.may_retract(author) && entry.state != State::Purged) {
-                changes.push(Change::Blank { target: *target, state: State::Retracted });
-            }
-        }
+        (Kind::Retract { target }, _) => changes.extend(Turn::take(ledger, event, None, |turn| turn.retract(*target))?),
         (Kind::React { target }, _) => {
             if standing(target)?.is_some() {
                 changes.extend(event.body().map(|(_, reaction)| Change::React { target: *target, reaction }));
@@ -184,37 +205,30 @@ pub fn joined<L: Ledger>(ledger: &L, member: MemberId, handle: Handle) -> Result
     Ok(free.then_some(Change::Handle(member, handle)))
 }
 
-fn resolve<L: Ledger>(ledger: &L, author: MemberId, reply: Option<Ref>) -> Result<Option<Seq>, L::Error> {
-    let seq = match reply {
+/// The entry that a reference of `author`'s points at, if there is one.
+pub(crate) fn resolve<L: Ledger>(
+    ledger: &L,
+    author: MemberId,
+    reference: Option<Ref>,
+) -> Result<Option<(Seq, Standing)>, L::Error> {
+    let seq = match reference {
         Some(Ref::Seq(seq)) => Some(seq),
         Some(Ref::Op(op)) => ledger.operation(author, op)?,
         None => None,
     };
     Ok(match seq {
-        Some(seq) => ledger.standing(seq)?.map(|_| seq),
+        Some(seq) => ledger.standing(seq)?.map(|standing| (seq, standing)),
         None => None,
     })
 }
 
-impl Standing {
-    pub fn may_edit(&self, by: &Author) -> bool {
-        matches!(self.entry_type, EntryType::Post(_))
-            && self.sealing.is_none()
-            && by.answers_for(self.author, self.device)
-    }
-
-    pub fn may_retract(&self, by: &Author) -> bool {
-        by.governs() || by.answers_for(self.author, self.device)
-    }
-}
-
 impl Opened<'_> {
-    fn body<B: DeserializeOwned>(&self) -> Option<(Byline, B)> {
+    pub(crate) fn body<B: DeserializeOwned>(&self) -> Option<(Byline, B)> {
         Event::content(self.content?)
     }
 
     /// An entry with no content yet.
-    fn entry(&self, entry_type: EntryType) -> Box<Entry> {
+    pub(crate) fn entry(&self, entry_type: EntryType, parent: Option<(Seq, Standing)>) -> Box<Entry> {
         let state = if self.purged { State::Purged } else { State::Unreadable };
         Box::new(Entry {
             seq: self.stamp.seq,
@@ -223,20 +237,23 @@ impl Opened<'_> {
                 entry_type,
                 author: self.author.member,
                 device: self.author.device,
+                session: self.skeleton.as_ref().and_then(|skeleton| skeleton.session),
+                reply_to: parent.map(|(seq, _)| seq),
+                thread: parent.map(|(seq, parent)| parent.thread.unwrap_or(seq)),
                 state,
                 sealing: None,
             },
             by_agent: self.author.kind.is_agent(),
             by: Byline::default(),
-            reply_to: None,
+            links: Links::default(),
             edited: false,
             post: Post::default(),
         })
     }
 
-    fn seal(&self, sealing: Sealing, reply_to: Option<Seq>) -> impl Iterator<Item = Change> {
-        let mut entry = self.entry(EntryType::Seal);
-        (entry.standing.sealing, entry.reply_to) = (Some(sealing), reply_to);
+    fn seal(&self, sealing: Sealing, parent: Option<(Seq, Standing)>) -> impl Iterator<Item = Change> {
+        let mut entry = self.entry(EntryType::Seal, parent);
+        entry.standing.sealing = Some(sealing);
         let sealed = self.body::<Seal>().map(|(by, seal)| {
             (entry.by, entry.post.title, entry.standing.state) = (by, seal.label.clone(), State::Sealed);
             Change::Sealed(seal)
@@ -246,6 +263,6 @@ impl Opened<'_> {
 
     /// What cannot be understood is shown as such, under its author's name.
     fn unknown(&self) -> Option<Change> {
-        (self.carrier == Carrier::Event).then(|| Change::Add(self.entry(EntryType::Unknown)))
+        (self.carrier == Carrier::Event).then(|| Change::Add(self.entry(EntryType::Unknown, None)))
     }
 }

@@ -1,8 +1,9 @@
 //! An entry: what a reader sees at one number of a board.
 
-use hush_proto::{DeviceId, MemberId, Seq, Time};
+use hush_proto::{Author, DeviceId, MemberId, Seq, Time};
+use serde::{Deserialize, Serialize};
 
-use crate::{Addressee, Byline, Post, PostType, Sealing};
+use crate::{Act, Byline, Post, PostType, Sealing, Session};
 
 #[derive(Clone, Debug)]
 pub struct Entry {
@@ -12,7 +13,7 @@ pub struct Entry {
     /// Whether an agent device signed it.
     pub by_agent: bool,
     pub by: Byline,
-    pub reply_to: Option<Seq>,
+    pub links: Links,
     pub edited: bool,
     /// Empty unless the entry is readable. A seal has its label as the title.
     pub post: Post,
@@ -25,9 +26,24 @@ pub struct Standing {
     pub entry_type: EntryType,
     pub author: MemberId,
     pub device: DeviceId,
+    pub session: Option<Session>,
+    pub reply_to: Option<Seq>,
+    /// The entry that its chain of replies starts from.
+    pub thread: Option<Seq>,
     pub state: State,
     /// Present for a seal, and for an own post.
     pub sealing: Option<Sealing>,
+}
+
+/// What a post did to earlier entries, leaving out what did not count. Most posts have none of it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Links {
+    pub depends_on: Vec<Seq>,
+    pub resolves: Option<Seq>,
+    pub supersedes: Option<Seq>,
+    pub act: Option<Act>,
+    /// It stays out of the conversation.
+    pub quiet: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -91,11 +107,44 @@ impl Entry {
         self.standing.sealing.filter(|sealing| !sealing.own)
     }
 
-    /// Those whom it is sealed for, addressed to, mentions or answers. `parent` is what it replies to.
-    pub fn addressees(&self, parent: Option<&Entry>) -> impl Iterator<Item = Addressee> {
-        let sealed = self.standing.sealing.map(|sealing| Addressee { member: sealing.recipient, session: None });
-        let answered =
-            parent.map(|parent| Addressee { member: parent.standing.author, session: parent.by.session.clone() });
-        self.post.to.iter().chain(&self.post.mentions).cloned().chain(sealed).chain(answered)
+    /// Whether readers are told of it.
+    pub fn is_news(&self) -> bool {
+        !self.is_hidden() && !self.links.quiet
+    }
+
+    /// The sessions of `member` that it is sealed for, addressed to, mentions or answers. The person is
+    /// `None`. `parent` is what it replies to.
+    pub fn reaches(&self, member: MemberId, parent: Option<Standing>) -> impl Iterator<Item = Option<Session>> {
+        let sealed = self.standing.sealing.filter(|sealing| sealing.recipient == member).map(|_| None);
+        let answered = parent.filter(|parent| parent.author == member).map(|parent| parent.session);
+        let named = self.post.to.iter().chain(&self.post.mentions).filter(move |to| to.includes(member));
+        named.map(|to| to.session.as_ref().map(Session::of)).chain(sealed).chain(answered)
+    }
+}
+
+impl Standing {
+    /// The type of a post that the whole board reads.
+    pub fn public_type(&self) -> Option<PostType> {
+        match self.entry_type {
+            EntryType::Post(post_type) if self.sealing.is_none() => Some(post_type),
+            _ => None,
+        }
+    }
+
+    pub fn is_shared(&self) -> bool {
+        self.public_type().is_some_and(PostType::is_shared)
+    }
+
+    pub fn may_edit(&self, by: &Author) -> bool {
+        self.public_type().is_some() && !self.is_shared() && by.answers_for(self.author, self.device)
+    }
+
+    pub fn may_purge(&self, by: &Author) -> bool {
+        by.governs() || by.answers_for(self.author, self.device)
+    }
+
+    /// Anyone who may set a setting may delete it.
+    pub fn may_retract(&self, by: &Author) -> bool {
+        self.may_purge(by) || self.public_type() == Some(PostType::Config)
     }
 }

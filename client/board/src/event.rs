@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use zeroize::Zeroizing;
 
-use crate::{Handle, Invalid, Label, PostType};
+use crate::{Act, Handle, Invalid, Label, Posting, Session};
 
 byte_string!(
     /// Names one operation of one member, so that sending it twice does it once.
@@ -20,6 +20,8 @@ byte_string!(
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Skeleton {
     pub op: OpId,
+    #[serde(rename = "as", default, skip_serializing_if = "Option::is_none")]
+    pub session: Option<Session>,
     #[serde(flatten)]
     pub kind: Kind,
 }
@@ -29,12 +31,11 @@ pub struct Skeleton {
 #[serde(tag = "kind", rename_all = "kebab-case")]
 pub enum Kind {
     /// A [`Post`](crate::Post).
-    Post {
-        #[serde(rename = "type")]
-        post_type: PostType,
-        #[serde(default, skip_serializing_if = "Option::is_none")]
-        reply: Option<Ref>,
-    },
+    Post(Box<Posting>),
+    /// Nothing. An act that comes with words is in a `Post` that replies to its target.
+    Act { target: Seq, act: Act },
+    /// The [`Post`](crate::Post) that is the next version of a shared entry, if `base` is its latest.
+    Revise { target: Seq, base: u32 },
     /// A [`Seal`](crate::Seal).
     Seal {
         recipient: MemberId,
@@ -69,6 +70,12 @@ pub enum Kind {
     /// From a later version.
     #[serde(other)]
     Unknown,
+}
+
+impl From<Posting> for Kind {
+    fn from(posting: Posting) -> Self {
+        Self::Post(Box::new(posting))
+    }
 }
 
 /// Points at an entry.
@@ -108,11 +115,12 @@ pub struct Event;
 
 impl Event {
     pub fn encode(op: OpId, kind: Kind, by: &Byline, body: &impl Serialize) -> Encoded {
-        Encoded { skeleton: Self::encode_skeleton(op, kind), content: Self::encode_content(by, body) }
+        Encoded { skeleton: Self::encode_skeleton(op, kind, by), content: Self::encode_content(by, body) }
     }
 
-    pub fn encode_skeleton(op: OpId, kind: Kind) -> String {
-        serde_json::to_string(&Skeleton { op, kind }).expect("a skeleton is JSON")
+    pub fn encode_skeleton(op: OpId, kind: Kind, by: &Byline) -> String {
+        let session = by.session.as_ref().map(Session::of);
+        serde_json::to_string(&Skeleton { op, session, kind }).expect("a skeleton is JSON")
     }
 
     pub fn encode_content(by: &Byline, body: &impl Serialize) -> Zeroizing<String> {

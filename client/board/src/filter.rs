@@ -54,6 +54,10 @@ pub struct Finding {
 }
 
 impl Finding {
+    pub fn text<'a>(&self, found_in: &'a str) -> &'a str {
+        &found_in[self.span.clone()]
+    }
+
     /// Its line in the text that it was found in, from 1.
     pub fn line(&self, text: &str) -> usize {
         1 + text[..self.span.start].matches('\n').count()

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use hush_proto::MemberId;
+use hush_proto::{MemberId, byte_string, hash};
 use serde::{Deserialize, Serialize};
 
 /// Something that a person typed, and why it cannot be used.
@@ -21,6 +21,18 @@ pub enum Invalid {
     Data(String),
     #[error("a reaction is one emoji, or its short name, such as :tada:")]
     Emoji,
+    #[error("a priority is P0, P1, P2 or P3, or high, medium or low")]
+    Priority,
+    #[error("\"{0}\" is not a status; a task is todo, doing, blocked, done or stopped")]
+    Status(String),
+    #[error("\"{0}\" is not a date such as 2027-01-31")]
+    Date(String),
+    #[error(
+        "a document's or setting's name has 1 to 128 characters, with no control character, no @, and no empty, . or .. part between slashes"
+    )]
+    Name,
+    #[error("a commit is given by 7 to 64 hexadecimal digits")]
+    Commit,
 }
 
 /// A member's name on one board, or the name of one of a member's sessions.
@@ -33,6 +45,11 @@ pub struct Handle(String);
 impl Handle {
     pub fn as_str(&self) -> &str {
         &self.0
+    }
+
+    /// Stands for every agent: of everyone as `@agents`, and of one member as `@bob/agents`.
+    pub fn agents() -> Self {
+        Self("agents".into())
     }
 
     /// Whether a mention of this word means something else than a member.
@@ -69,6 +86,24 @@ impl fmt::Display for Handle {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(&self.0)
     }
+}
+
+byte_string!(
+    /// Tells one of a member's sessions from the others in a skeleton, which holds no name.
+    Session, 6
+);
+
+impl Session {
+    pub fn of(name: &Handle) -> Self {
+        Self(*hash::Label::Session.hash_bytes(name.0.as_bytes()).first_chunk().expect("a hash has 6 bytes"))
+    }
+}
+
+/// One spelling for all those of a title or name that differ in case, spacing or Unicode form.
+pub fn fold_name(name: &str) -> String {
+    let spaced = name.split_whitespace().collect::<Vec<_>>().join(" ");
+    let decomposed = icu_normalizer::DecomposingNormalizer::new_nfd().normalize(&spaced);
+    caseless::default_case_fold_str(&decomposed)
 }
 
 /// A board's or device's name. It is any short text, so it has no `Display`: show it as text.
@@ -110,7 +145,7 @@ pub fn fingerprint(member: MemberId) -> String {
     (0..24).step_by(4).map(|at| &id[at..at + 4]).collect::<Vec<_>>().join("-")
 }
 
-/// The `@handle` and `@handle/session` words in a text. An email address is not one.
+/// Each `@handle`, `@handle/session` and `@handle's agent` in a text. An email address is not one.
 pub fn mentions(text: &str) -> impl Iterator<Item = (Handle, Option<Handle>)> {
     fn word(text: &str) -> (Option<Handle>, &str) {
         let (word, rest) = text.split_at(text.find(|c| !in_handle(c)).unwrap_or(text.len()));
@@ -118,7 +153,9 @@ pub fn mentions(text: &str) -> impl Iterator<Item = (Handle, Option<Handle>)> {
     }
     text.match_indices('@').filter(|(at, _)| !text[..*at].ends_with(in_handle)).filter_map(|(at, _)| {
         let (handle, rest) = word(&text[at + 1..]);
-        Some((handle?, rest.strip_prefix('/').and_then(|rest| word(rest).0)))
+        let theirs = rest.strip_prefix(['\'', '’']).and_then(|rest| word(rest.strip_prefix("s ")?).0);
+        let agents = theirs.filter(|word| matches!(word.as_str(), "agent" | "agents")).map(|_| Handle::agents());
+        Some((handle?, rest.strip_prefix('/').and_then(|rest| word(rest).0).or(agents)))
     })
 }
 
@@ -136,9 +173,14 @@ mod tests {
 
     #[test]
     fn mentions_skip_addresses_and_punctuation() {
-        let found: Vec<_> = mentions("ask @Bob. Or (@ana/scout), not me@example.org or @")
-            .map(|(handle, session)| (handle.0, session.map(|session| session.0)))
-            .collect();
-        assert_eq!(found, [("bob".into(), None), ("ana".into(), Some("scout".into()))]);
+        let found: Vec<_> =
+            mentions("ask @Bob. Or (@ana/scout), not me@example.org or @, but @cy’s agent, of @dee's team")
+                .map(|(handle, session)| (handle.0, session.map(|session| session.0)))
+                .collect();
+        assert_eq!(
+            found,
+            [("bob", None), ("ana", Some("scout")), ("cy", Some("agents")), ("dee", None)]
+                .map(|(handle, session)| (handle.to_owned(), session.map(String::from)))
+        );
     }
 }

@@ -2,12 +2,12 @@
 
 use std::str::FromStr;
 
-use hush_proto::{Digest, FileId, MemberId};
+use hush_proto::{Digest, FileId, MemberId, Seq};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::{Bytes, Handle, Invalid};
+use crate::{Bytes, Handle, Invalid, Session, Who};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -26,6 +26,44 @@ pub struct Post {
     pub origin: Option<Origin>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub file: Option<Attachment>,
+    /// What this version of a task or document changes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub summary: Option<String>,
+    /// The file of an artifact, if that is text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub document: Option<Version>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub git: Option<Box<Git>>,
+}
+
+impl Post {
+    /// Its title, or else its first line.
+    pub fn headline(&self) -> &str {
+        self.title.as_deref().unwrap_or_else(|| self.text.trim_start().lines().next().unwrap_or_default())
+    }
+}
+
+/// One version of a document.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Version {
+    pub seq: Seq,
+    pub version: u32,
+}
+
+/// Where in a repository a change, a handoff or a check stands, as its author says.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Git {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub branch: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub commit: Option<String>,
+    /// The commit that it builds on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub base: Option<String>,
+    /// A pull request.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
 }
 
 /// What finds and opens a file on the relay.
@@ -50,11 +88,31 @@ pub enum PostType {
     Task,
     Artifact,
     Handoff,
+    Change,
+    Document,
+    Mail,
+    Memory,
+    Config,
+    /// A job title.
+    Profile,
 }
 
 impl PostType {
-    pub const ALL: [Self; 7] =
-        [Self::Note, Self::Question, Self::Claim, Self::Decision, Self::Task, Self::Artifact, Self::Handoff];
+    pub const ALL: [Self; 13] = [
+        Self::Note,
+        Self::Question,
+        Self::Claim,
+        Self::Decision,
+        Self::Task,
+        Self::Artifact,
+        Self::Handoff,
+        Self::Change,
+        Self::Document,
+        Self::Mail,
+        Self::Memory,
+        Self::Config,
+        Self::Profile,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -65,7 +123,22 @@ impl PostType {
             Self::Task => "task",
             Self::Artifact => "artifact",
             Self::Handoff => "handoff",
+            Self::Change => "change",
+            Self::Document => "document",
+            Self::Mail => "mail",
+            Self::Memory => "memory",
+            Self::Config => "config",
+            Self::Profile => "profile",
         }
+    }
+
+    pub fn is_note(&self) -> bool {
+        *self == Self::Note
+    }
+
+    /// Whether every writer may give it a new version. Such an entry is also found by its name.
+    pub fn is_shared(self) -> bool {
+        matches!(self, Self::Task | Self::Document | Self::Config)
     }
 }
 
@@ -77,12 +150,26 @@ impl FromStr for PostType {
     }
 }
 
-/// A member, or one of their sessions.
+/// A member or everyone, or one or all of their sessions.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Addressee {
-    pub member: MemberId,
+    /// With none, every member.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub member: Option<MemberId>,
+    /// [`Handle::agents`] stands for each of them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub session: Option<Handle>,
+}
+
+impl Addressee {
+    pub fn includes(&self, member: MemberId) -> bool {
+        self.member.is_none_or(|addressed| addressed == member)
+    }
+
+    /// Whom it means, if that is one member.
+    pub fn who(&self) -> Option<Who> {
+        Some(Who(self.member?, self.session.as_ref().map(Session::of)))
+    }
 }
 
 /// Where the importer says that an entry came from. Nothing vouches for it.

@@ -6,7 +6,7 @@ use clap::{Args, Parser, Subcommand};
 
 use crate::commands::{
     audit, boards, departure, devices, identity, keystore, members, reading, recovery, relay, repair, search, secrets,
-    transfer, writing,
+    transfer, work, writing,
 };
 
 const AFTER_HELP: &str = "\
@@ -23,15 +23,25 @@ Exit codes: 0 done, 1 failed, 2 usage, 3 refused as things stand, 4 relay unreac
 pub struct Cli {
     #[command(flatten)]
     pub global: Global,
+    /// Act as this member, or else as a session of this name, and print JSON. It goes before the command
+    #[arg(long, env = "ATOS_AGENT", hide_env_values = true, value_name = "NAME")]
+    pub agent: Option<String>,
     #[command(subcommand)]
     pub command: Command,
+}
+
+impl Cli {
+    pub fn wants_json(&self) -> bool {
+        let is_agent = self.agent.as_ref().is_some_and(|agent| !agent.is_empty());
+        self.global.json || self.global.format.as_ref().map_or(is_agent, |format| format == "json")
+    }
 }
 
 #[derive(Args)]
 #[command(next_help_heading = "Options of every command")]
 pub struct Global {
     /// The folder of this device's keys and store
-    #[arg(long, global = true, env = "HUSH_HOME", hide_env_values = true, value_name = "DIR")]
+    #[arg(long, alias = "dir", global = true, env = "HUSH_HOME", hide_env_values = true, value_name = "DIR")]
     pub home: Option<OsString>,
     /// The board's name or id [default: the only one, or this folder's]
     #[arg(long, global = true, env = "HUSH_BOARD", hide_env_values = true, value_name = "NAME")]
@@ -42,6 +52,9 @@ pub struct Global {
     /// Print JSON
     #[arg(long, global = true)]
     pub json: bool,
+    /// json, which is the same as --json, or human
+    #[arg(long, global = true, value_parser = ["json", "human"], hide_possible_values = true)]
+    pub format: Option<String>,
     /// Don't contact the relay
     #[arg(long, global = true)]
     pub offline: bool,
@@ -118,12 +131,12 @@ pub enum Command {
     /// Withdraw an entry from view
     Retract(writing::Target),
     /// Erase an entry from the relay and from every device that syncs
-    Purge(writing::Target),
+    Purge(writing::Purge),
     /// Show what is new, and mark it read
     Read(reading::Read),
     /// Show the latest entries, and mark nothing read
     Log(reading::Log),
-    /// Show one entry, with its replies
+    /// Show one entry with its replies, or the board, boards, sessions or handoffs
     Get(reading::Get),
     /// Wait until something is new, then read it
     Wait(reading::Wait),
@@ -144,6 +157,9 @@ pub enum Command {
     Unseal(secrets::Unseal),
     /// Show what became of the seals from and for you, or cancel one
     Seals(secrets::Seals),
+
+    #[command(flatten)]
+    Work(work::Command),
 }
 
 /// Reads `12` or `#12`.
@@ -169,4 +185,12 @@ pub fn protection(text: &str) -> Result<hush_sdk::Protection, &'static str> {
         "file" => Ok(hush_sdk::Protection::File),
         _ => Err("give keychain, passphrase or file"),
     }
+}
+
+/// Reads a limit, where 0 means none.
+pub fn limit(text: &str) -> Result<usize, &'static str> {
+    text.trim()
+        .parse()
+        .map(|limit| if limit == 0 { usize::MAX } else { limit })
+        .map_err(|_| "give a number, or 0 for all")
 }

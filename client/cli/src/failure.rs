@@ -69,6 +69,10 @@ impl Failure {
         }
     }
 
+    pub fn work(&self) -> Option<&hush_sdk::WorkError> {
+        if let Self::Sdk(hush_sdk::Error::Work(error)) = self { Some(error) } else { None }
+    }
+
     /// Whether the program that read the output has had enough, as `head` does.
     pub fn is_closed_pipe(&self) -> bool {
         matches!(self, Self::Output(error) | Self::Sdk(hush_sdk::Error::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe)

@@ -19,11 +19,21 @@ pub fn text(argument: String) -> Result<Zeroizing<String>> {
     if argument != "-" {
         return Ok(Zeroizing::new(argument));
     }
-    let text = hush_sdk::read_text(open(Path::new("-"))?, STDIN.as_ref(), TEXT_BYTES)?;
-    let mut text = Zeroizing::new(text.replace("\r\n", "\n"));
+    let mut text = file_text(Path::new("-"))?;
     let kept = text.strip_suffix('\n').unwrap_or(&text).len();
     text.truncate(kept);
     Ok(text)
+}
+
+/// The same, for a text that is no secret and may be left out.
+pub fn optional(argument: Option<String>) -> Result<Option<String>> {
+    Ok(argument.map(text).transpose()?.map(|text| text.to_string()))
+}
+
+/// The text of a file, or for `-` of stdin, with Unix line ends.
+pub fn file_text(path: &Path) -> Result<Zeroizing<String>> {
+    let name = if path == Path::new("-") { STDIN.as_ref() } else { path };
+    Ok(Zeroizing::new(hush_sdk::read_text(open(path)?, name, TEXT_BYTES)?.replace("\r\n", "\n")))
 }
 
 /// A file, or for `-` stdin. Neither is buffered, since a buffer would keep a copy of a secret.

@@ -17,9 +17,9 @@ use crate::ui::Ui;
 
 pub fn main() -> ExitCode {
     match Cli::try_parse() {
-        Ok(Cli { global, command }) => {
-            let ui = Ui::new(global.json, global.yes);
-            ui.conclude(commands::run(command, &commands::Context::new(global, ui.clone())))
+        Ok(cli) => {
+            let ui = Ui::new(cli.wants_json(), cli.global.yes);
+            ui.conclude(commands::run(cli.command, &commands::Context::new(cli.global, cli.agent, ui.clone())))
         }
         Err(usage) if usage.use_stderr() && std::env::args_os().any(|arg| arg == "--json") => {
             Ui::new(true, false).conclude(Err(Failure::from(usage)))

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use hush_board::{Byline, Handle, OpId};
+use hush_board::{Byline, Handle, Ledger, OpId, Session};
 use hush_keys::{DeviceSecret, Keystore, Protection};
 use hush_proto::hash::Label;
 use hush_proto::link::RelayUrl;
@@ -104,12 +104,24 @@ impl Client {
         self.options.board = board;
     }
 
+    /// Acts as the member if that is their handle on some board, and otherwise as a session of that name.
+    pub fn act_as(&mut self, name: Handle) -> Result<()> {
+        let handles = self.store.boards()?.into_iter().map(|board| self.store.ledger(board.no).holder_of(&name));
+        let is_mine = handles.collect::<Result<Vec<_>>>()?.contains(&Some(self.me.member));
+        self.options.session = if is_mine { self.options.session.take() } else { Some(name) };
+        Ok(())
+    }
+
     pub(crate) fn notify(&self, notice: Notice) {
         self.options.observer.notice(notice);
     }
 
-    pub(crate) fn reader(&self) -> Reader<'_> {
-        Reader { device: self.me.device, session: self.options.session.as_ref() }
+    pub(crate) fn reader(&self) -> Reader {
+        Reader { device: self.me.device, session: self.session() }
+    }
+
+    pub(crate) fn session(&self) -> Option<Session> {
+        self.options.session.as_ref().map(Session::of)
     }
 
     pub(crate) fn byline(&self) -> Byline {
@@ -119,6 +131,11 @@ impl Client {
     /// What this device is on a board, if it is on it.
     pub(crate) fn standing(&self, board: &Board) -> Option<Author> {
         board.log.roster().author(self.me.device).ok().filter(|me| !me.kind.expired(self.relay_time()))
+    }
+
+    /// Whether this is a session or an agent device, and not the person.
+    pub(crate) fn is_agent(&self, board: &Board) -> bool {
+        self.options.session.is_some() || self.standing(board).is_some_and(|me| me.kind.is_agent())
     }
 
     pub(crate) fn home_board(&self) -> Result<Option<Board>> {
@@ -143,6 +160,11 @@ impl Client {
     /// The time by which the relay will stamp a record, as far as can be told.
     pub(crate) fn relay_time(&self) -> Time {
         self.connection.as_ref().map_or_else(time::now, Connection::relay_time)
+    }
+
+    /// The time that a record sent to this board now would get.
+    pub(crate) fn stamp_time(&self, board: &Board) -> Time {
+        self.relay_time().max(board.log.tip().time)
     }
 
     /// The time that expiries count from and are judged by: the later of the two clocks, so that

@@ -9,6 +9,8 @@ use hush_proto::Violation;
 use hush_proto::link::LinkError;
 use hush_proto::wire::Refusal;
 
+use crate::WorkError;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// A message may quote names that others chose. Show it as text. It never holds a secret.
@@ -49,6 +51,9 @@ pub enum Error {
     DamagedStore,
     #[error("{what} has format version {version}, which this version of hush does not know")]
     NewerFormat { what: &'static str, version: u32 },
+
+    #[error(transparent)]
+    Work(#[from] WorkError),
 
     // What was typed.
     #[error(transparent)]

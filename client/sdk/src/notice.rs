@@ -65,6 +65,15 @@ pub enum Notice {
     Sent {
         what: String,
     },
+    /// A saved job has gone out, and did not count: the board had moved on.
+    Overtaken {
+        what: String,
+    },
+    /// Entries are unread on the board that was just written to. `count` stops at a hundred.
+    Unread {
+        board: String,
+        count: usize,
+    },
     /// A saved seal was dropped, since its time ran out.
     ExpiredUnsent,
     /// A seal that opens once is claimed, and was not delivered.
@@ -100,6 +109,8 @@ impl Notice {
             Self::ClockSkew { .. } => "clock_skew",
             Self::Unlocked => "unlocked",
             Self::Sent { .. } => "sent",
+            Self::Overtaken { .. } => "overtaken",
+            Self::Unread { .. } => "unread",
             Self::ExpiredUnsent => "expired_unsent",
             Self::Claimed { .. } => "claimed",
             Self::PhraseMade => "phrase_made",
@@ -168,6 +179,15 @@ impl fmt::Display for Notice {
                 f.write_str("a recovery phrase was made for you; if not by you, `hush keys recovery` says what to do")
             }
             Self::Sent { what } => write!(f, "sent from the outbox: {what}"),
+            Self::Overtaken { what } => write!(f, "{what} was sent from the outbox too late, and changed nothing"),
+            Self::Unread { board, count: 1 } => write!(f, "an entry on {board} is unread: `hush read`"),
+            Self::Unread { board, count } => {
+                write!(
+                    f,
+                    "{count}{} entries on {board} are unread: `hush read`",
+                    if *count >= 100 { " or more" } else { "" }
+                )
+            }
             Self::Stuck { job, what, cause } => {
                 write!(f, "cannot send {what}: {cause}; `hush outbox cancel {job}` drops it")
             }

@@ -1,5 +1,7 @@
 //! Keeping credentials out of what the whole board reads.
 
+use std::collections::HashSet;
+
 use hush_board::{Post, filter};
 
 use crate::limits::SCREENED_FILE_BYTES;
@@ -26,10 +28,7 @@ impl OnSecret {
     }
 
     fn check(field: &str, text: &str) -> Result<()> {
-        let first = filter::find(text).into_iter().next();
-        first.map_or(Ok(()), |found| {
-            Err(Error::LooksSecret { place: format!("line {} of the {field}", found.line(text)), what: found.what })
-        })
+        filter::find(text).first().map_or(Ok(()), |found| Err(looks_secret(field, text, found)))
     }
 
     /// Looks at a small text file. A file is never altered, so it cannot be redacted.
@@ -43,9 +42,30 @@ impl OnSecret {
         text.map_or(Ok(()), |text| Self::check("file", &text))
     }
 
+    /// Screens a short text that may be left out, as one that is blank is.
+    pub(crate) fn screen_line(self, field: &str, text: Option<String>) -> Result<Option<String>> {
+        let mut text = text.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
+        text.iter_mut().try_for_each(|text| self.screen(field, text))?;
+        Ok(text)
+    }
+
+    /// What the version before already held is no reason to refuse the next.
+    pub(crate) fn screen_revision(self, before: &Post, post: &mut Post) -> Result<()> {
+        let held: HashSet<_> = filter::find(&before.text).iter().map(|found| found.text(&before.text)).collect();
+        match filter::find(&post.text).into_iter().find(|found| !held.contains(found.text(&post.text))) {
+            Some(found) if self == Self::Refuse => Err(looks_secret("text", &post.text, &found)),
+            Some(_) => self.screen("text", &mut post.text),
+            None => Ok(()),
+        }
+    }
+
     pub(crate) fn screen_post(self, post: &mut Post) -> Result<()> {
         post.title.iter_mut().try_for_each(|title| self.screen("title", title))?;
+        post.summary.iter_mut().try_for_each(|summary| self.screen("summary", summary))?;
         self.screen("text", &mut post.text)?;
+        if let Some(git) = &mut post.git {
+            git.branch.iter_mut().chain(&mut git.url).try_for_each(|text| self.screen("branch or link", text))?;
+        }
         if let Some(data) = &mut post.data {
             let mut json = data.as_str().to_owned();
             self.screen("data", &mut json)?;
@@ -53,4 +73,8 @@ impl OnSecret {
         }
         Ok(())
     }
+}
+
+fn looks_secret(field: &str, text: &str, found: &filter::Finding) -> Error {
+    Error::LooksSecret { place: format!("line {} of the {field}", found.line(text)), what: found.what }
 }

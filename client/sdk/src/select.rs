@@ -1,10 +1,10 @@
 //! Finding the board, member or entry that a command means, and checking that it can be used.
 
-use hush_board::{Addressee, Entry, Handle, Ledger};
+use hush_board::{Addressee, Entry, Handle, Ledger, Session, Who};
 use hush_proto::{Author, MemberId, Role, Seq, Violation};
 
 use crate::store::Board;
-use crate::{Client, Error, Notice, Result};
+use crate::{Client, Error, Notice, Result, WorkError};
 
 /// The fewest characters of an id that stand for it.
 pub(crate) const SHORTEST_ID: usize = 6;
@@ -22,6 +22,7 @@ pub(crate) struct Needs {
 
 impl Needs {
     pub const POST: Self = Self { relay: false, named_board: false, owner: false, writer: true };
+    pub const CONTEST: Self = Self { relay: true, ..Self::POST };
     pub const GOVERN: Self = Self { relay: true, named_board: false, owner: true, writer: false };
 }
 
@@ -246,13 +247,72 @@ impl Client {
         }
     }
 
-    /// Reads `bob` or `bob/scout`.
+    /// Reads `bob`, `bob/scout`, `bob's agent`, `agents`, `all`, or the bare name of a session.
     pub(crate) fn addressee(&self, board: &Board, typed: &str) -> Result<Addressee> {
-        let (name, session) = typed.split_once('/').map_or((typed, None), |(name, session)| (name, Some(session)));
-        Ok(Addressee { member: self.current_member(board, name)?, session: session.map(str::parse).transpose()? })
+        self.read_addressee(board, typed, Self::current_member)
+    }
+
+    /// The one member or session that a list is narrowed to. It may be a former member.
+    pub(crate) fn who(&self, board: &Board, typed: Option<&str>) -> Result<Option<Who>> {
+        typed
+            .map(|typed| Ok(self.read_addressee(board, typed, Self::find_member)?.who().ok_or(WorkError::NotOne)?))
+            .transpose()
+    }
+
+    fn read_addressee(
+        &self,
+        board: &Board,
+        typed: &str,
+        member: fn(&Self, &Board, &str) -> Result<MemberId>,
+    ) -> Result<Addressee> {
+        let typed = typed
+            .trim()
+            .to_lowercase()
+            .replace('’', "'")
+            .replace("'s agents", "/agents")
+            .replace("'s agent", "/agents");
+        let (name, session) = typed.split_once('/').map_or((&*typed, None), |(name, session)| (name, Some(session)));
+        let (bare, session) = (name.parse().ok().filter(|_| session.is_none()), session.map(str::parse).transpose()?);
+        if let Some(everyone) = bare.as_ref().and_then(everyone) {
+            return Ok(everyone);
+        }
+        match (member(self, board, name), bare) {
+            (Err(unknown @ Error::NoSuchMember { .. }), Some(session)) => {
+                Ok(Addressee { member: Some(self.runner_of(board, &session)?.ok_or(unknown)?), session: Some(session) })
+            }
+            (member, _) => Ok(Addressee { member: Some(member?), session }),
+        }
+    }
+
+    /// The member who has a session of this name: this one, or else the only one.
+    fn runner_of(&self, board: &Board, session: &Handle) -> Result<Option<MemberId>> {
+        let sessions = self.store.sessions(board.no, Some(Session::of(session)))?.into_iter();
+        let members: Vec<_> = sessions
+            .map(|(who, _)| who.0)
+            .filter(|member| board.log.roster().current_member(*member).is_some())
+            .collect();
+        match members[..] {
+            _ if members.contains(&self.me.member) => Ok(Some(self.me.member)),
+            [] | [_] => Ok(members.first().copied()),
+            _ => {
+                let names = members.iter().map(|member| Ok(format!("{}/{session}", self.member_name(board, *member)?)));
+                Err(WorkError::WhichSession(names.collect::<Result<_>>()?).into())
+            }
+        }
+    }
+
+    /// The last record from before this device could read the board.
+    pub(crate) fn arrival(&self, board: &Board) -> Seq {
+        board.log.roster().device(self.me.device).map_or(Seq(0), |(me, device)| me.joined.max(device.added))
     }
 
     pub(crate) fn find_entry(&self, board: &Board, seq: u64) -> Result<Entry> {
         self.store.entry(board.no, Seq(seq))?.ok_or(Error::NoSuchEntry(seq))
     }
+}
+
+/// Whom `@all` or `@agents` means.
+pub(crate) fn everyone(handle: &Handle) -> Option<Addressee> {
+    let session = Some(Handle::agents()).filter(|agents| agents == handle);
+    (session.is_some() || handle.as_str() == "all").then_some(Addressee { member: None, session })
 }

@@ -44,6 +44,14 @@ pub fn parse_since(text: &str) -> Result<Timestamp> {
         .map_err(|_| Error::BadTime(text.into()))
 }
 
+/// Reads a day, year first. Other orders are ambiguous.
+pub fn parse_date(text: &str) -> Result<civil::Date> {
+    let spelt = text.trim().replace(['/', '.'], "-");
+    let year_first = spelt.split('-').next().is_some_and(|year| year.len() >= 4);
+    let date = spelt.parse().or_else(|_| civil::Date::strptime("%Y-%m-%d", &spelt));
+    Ok(date.ok().filter(|_| year_first).ok_or(hush_board::Invalid::Date(text.into()))?)
+}
+
 pub(crate) fn from_timestamp(timestamp: Timestamp) -> Time {
     Time(timestamp.as_millisecond().max(0).unsigned_abs())
 }

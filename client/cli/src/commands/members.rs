@@ -106,13 +106,21 @@ pub fn list(client: &mut Client, ui: &Ui) -> Result {
             (Ink::Plain, member.role.name().into()),
             (Ink::Plain, member.devices.to_string()),
             (Ink::Faint, member.fingerprint.clone()),
+            (Ink::Plain, member.title.clone().unwrap_or_default()),
             (Ink::Good, if member.me { "you" } else { "" }.into()),
         ]
     };
     ui.list(
         &listing("members", &members),
         "No one is left.",
-        &["MEMBER", "ROLE", "DEVICES", "FINGERPRINT", ""],
+        &[
+            "MEMBER",
+            "ROLE",
+            "DEVICES",
+            "FINGERPRINT",
+            if members.iter().any(|member| member.title.is_some()) { "TITLE" } else { "" },
+            "",
+        ],
         members.iter().map(row),
     )
 }

@@ -15,6 +15,7 @@ pub mod repair;
 pub mod search;
 pub mod secrets;
 pub mod transfer;
+pub mod work;
 pub mod writing;
 
 use hush_sdk::{Client, EntryView, Options};
@@ -25,12 +26,13 @@ use crate::ui::{Ui, entry};
 
 pub struct Context {
     global: Global,
+    agent: Option<String>,
     pub ui: Ui,
 }
 
 impl Context {
-    pub fn new(global: Global, ui: Ui) -> Self {
-        Self { global, ui }
+    pub fn new(global: Global, agent: Option<String>, ui: Ui) -> Self {
+        Self { global, agent: agent.filter(|agent| !agent.is_empty()), ui }
     }
 
     /// An empty variable is taken as one that is not set.
@@ -51,9 +53,17 @@ impl Context {
         })
     }
 
+    fn open(&self) -> Result<Client> {
+        let mut client = Client::open(self.options()?)?;
+        if let Some(agent) = &self.agent {
+            client.act_as(agent.parse()?)?;
+        }
+        Ok(client)
+    }
+
     /// Runs a command on this home's device, then says what waits to be read.
     fn with_client(&self, command: impl FnOnce(&mut Client, &Ui) -> Result) -> Result {
-        let mut client = Client::open(self.options()?)?;
+        let mut client = self.open()?;
         command(&mut client, &self.ui)?;
         // The command has succeeded, whatever becomes of this.
         let _ = client.announce();
@@ -76,7 +86,7 @@ pub fn run(command: Command, context: &Context) -> Result {
         Command::Keys(command) => command.run(context),
         Command::Audit(audit) => context.with_client(|client, ui| audit.run(client, ui)),
         Command::Create(create) => context.with_client(|client, ui| create.run(client, ui)),
-        Command::Boards => context.with_client(|client, ui| boards::show(ui, client.boards()?)),
+        Command::Boards => context.with_client(|client, ui| boards::show(ui, client.boards(None)?)),
         Command::Use(board) => context.with_client(|client, ui| board.run(client, ui)),
         Command::Sync => context.with_client(|client, ui| boards::show(ui, client.sync()?)),
         Command::Repair(repair) => context.with_client(|client, ui| repair.run(client, ui)),
@@ -93,7 +103,7 @@ pub fn run(command: Command, context: &Context) -> Result {
         Command::Edit(edit) => context.with_client(|client, ui| edit.run(client, ui)),
         Command::React(react) => context.with_client(|client, ui| react.run(client, ui)),
         Command::Retract(target) => context.with_client(|client, ui| show_entry(ui, &client.retract(target.number)?)),
-        Command::Purge(target) => context.with_client(|client, ui| writing::purge(client, ui, target.number)),
+        Command::Purge(purge) => context.with_client(|client, ui| purge.run(client, ui)),
         Command::Read(read) => context.with_client(|client, ui| read.run(client, ui)),
         Command::Log(log) => context.with_client(|client, ui| log.run(client, ui)),
         Command::Get(get) => context.with_client(|client, ui| get.run(client, ui)),
@@ -104,8 +114,9 @@ pub fn run(command: Command, context: &Context) -> Result {
         Command::Export(export) => context.with_client(|client, ui| export.run(client, ui)),
         Command::Import(import) => context.with_client(|client, ui| import.run(client, ui)),
         Command::Seal(seal) => context.with_client(|client, ui| seal.run(client, ui)),
-        Command::Unseal(unseal) => unseal.run(Client::open(context.options()?)?, &context.ui),
+        Command::Unseal(unseal) => unseal.run(context.open()?, &context.ui),
         Command::Seals(seals) => context.with_client(|client, ui| seals.run(client, ui)),
+        Command::Work(command) => context.with_client(|client, ui| command.run(client, ui)),
     }
 }
 

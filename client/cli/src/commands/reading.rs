@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
-use hush_sdk::{Client, Delivered, EntryView, Feed};
+use hush_sdk::{Client, Delivered, EntryView, Feed, Summary};
 use serde_json::json;
 
-use super::writing::Target;
-use crate::args::seconds;
+use super::{boards, work};
+use crate::args::{entry_number, seconds};
 use crate::failure::{Failure, Result};
 use crate::ui::{Ui, entry, text};
 
@@ -19,6 +19,12 @@ const CHUNK_BYTES: usize = 64 * 1024;
 
 #[derive(Args)]
 pub struct Read {
+    /// Start with the board's summary, as the first read does
+    #[arg(long)]
+    summary: bool,
+    /// The summary's size, in tokens of about four characters
+    #[arg(long, value_name = "N", default_value_t = Summary::USUAL_TOKENS)]
+    summary_budget: usize,
     /// Stop at this much text, and leave the later entries unread. Only a first entry is ever cut
     #[arg(long, value_name = "N")]
     max_chars: Option<usize>,
@@ -29,7 +35,7 @@ pub struct Read {
 
 impl Read {
     pub fn run(self, client: &mut Client, ui: &Ui) -> Result {
-        let mut feed = client.unread()?;
+        let mut feed = client.unread(self.summary, self.summary_budget)?;
         feed.limit(self.limit, self.max_chars);
         match (print_feed(ui, &mut feed)?, feed.has_more) {
             (_, true) => ui.say("More is unread: run `hush read` again."),
@@ -68,16 +74,56 @@ impl Log {
 
 #[derive(Args)]
 pub struct Get {
-    #[command(flatten)]
-    target: Target,
+    /// An entry's number; or board (its summary), boards, sessions or handoffs (the gate's queue)
+    #[arg(value_name = "N", value_parser = wanted)]
+    wanted: Wanted,
+    /// Show the whole thread that the entry is in
+    #[arg(long, conflicts_with = "out")]
+    thread: bool,
+    /// With `boards`, only those that this member is on
+    #[arg(long, value_name = "NAME")]
+    with: Option<String>,
     /// Save its file, or else its text: to a new owner-only file, into a folder, or with - to stdout
     #[arg(long, value_name = "PATH")]
     out: Option<PathBuf>,
 }
 
+#[derive(Clone, Copy)]
+enum Wanted {
+    Entry(u64),
+    Board,
+    Boards,
+    Sessions,
+    Handoffs,
+}
+
+fn wanted(text: &str) -> Result<Wanted, &'static str> {
+    Ok(match text.trim().to_lowercase().as_str() {
+        "board" => Wanted::Board,
+        "boards" => Wanted::Boards,
+        "sessions" => Wanted::Sessions,
+        "handoffs" => Wanted::Handoffs,
+        number => {
+            Wanted::Entry(entry_number(number).map_err(|_| "give a number, or board, boards, sessions or handoffs")?)
+        }
+    })
+}
+
 impl Get {
     pub fn run(self, client: &mut Client, ui: &Ui) -> Result {
-        let seq = self.target.number;
+        let seq = match self.wanted {
+            Wanted::Boards if self.out.is_none() => {
+                return boards::show(ui, client.boards(self.with.as_deref())?);
+            }
+            _ if self.with.is_some() => return Err(Failure::Usage("--with goes with `get boards`".into())),
+            Wanted::Entry(seq) => seq,
+            Wanted::Board if self.out.is_none() => {
+                return ui.show(&client.summary(Summary::USUAL_TOKENS)?, |made| text::lines(&made.summary));
+            }
+            Wanted::Sessions if self.out.is_none() => return work::team::sessions(client, ui),
+            Wanted::Handoffs if self.out.is_none() => return work::change::handoffs(client, ui),
+            _ => return Err(Failure::Usage("--out goes with an entry's number".into())),
+        };
         match self.out {
             Some(path) if path.as_os_str() != "-" => {
                 let path = client.save_entry(seq, &path, ui.yes)?;
@@ -92,18 +138,16 @@ impl Get {
             Some(_) => return Ok(client.write_entry(seq, &mut ui.raw_stdout()?)?),
             None => {}
         }
-        ui.show(&client.get(seq)?, |thread| {
-            std::iter::once(&thread.entry)
-                .chain(&thread.replies)
-                .map(|view| entry::render(ui.paint, view, false))
-                .collect()
+        ui.show(&client.get(seq, self.thread)?, |thread| {
+            entry::render_whole(ui.paint, &thread.entry) + &entry::render_all(ui.paint, &thread.replies)
         })
     }
 }
 
 #[derive(Args)]
 pub struct Watch {
-    /// With `me`, wake only for what is addressed to you, mentions you, answers you or is sealed for you
+    /// With `me`, wake only for what is addressed to you, mentions you, answers you or is sealed for you.
+    /// An agent also wakes for what people post to no one, and for tasks that are no one's
     #[arg(long = "for", value_name = "me", value_parser = ["me"], hide_possible_values = true)]
     for_me: Option<String>,
 }
@@ -139,11 +183,16 @@ impl Wait {
 /// Prints a feed, marks read what was written out, and counts it.
 fn print_feed(ui: &Ui, feed: &mut Feed<'_>) -> Result<usize> {
     if !ui.json {
+        if let Some(made) = &feed.summary {
+            ui.print(&(text::lines(&made.summary) + "\n"))?;
+        }
         let mixed = feed.mixed;
         return deliver_each(ui, feed, |view| entry::render(ui.paint, view, mixed));
     }
     // Half of a JSON object is of no use to its reader, so it is all or nothing.
-    let (mut delivered, mut count, mut chunk) = (Delivered::default(), 0, String::from("{\"entries\":["));
+    let summary =
+        feed.summary.as_ref().map(|made| format!("\"summary\":{},", text::json(&made.summary))).unwrap_or_default();
+    let (mut delivered, mut count, mut chunk) = (Delivered::default(), 0, format!("{{{summary}\"entries\":["));
     for view in feed.by_ref() {
         let view = view?;
         chunk.extend([if count > 0 { "," } else { "" }, &text::json(&view)]);

@@ -3,8 +3,9 @@
 use std::num::NonZeroUsize;
 
 use clap::Args;
-use hush_sdk::{Client, Found, Scope};
+use hush_sdk::{Client, Found, Pattern, Scope};
 
+use crate::args::limit;
 use crate::failure::Result;
 use crate::input;
 use crate::ui::{Ui, entry};
@@ -24,7 +25,7 @@ struct Where {
     #[arg(long)]
     all_boards: bool,
     /// Entries on a page, or with 0 all of them
-    #[arg(long, value_name = "N", default_value_t = Scope::default().limit)]
+    #[arg(long, value_name = "N", default_value_t = Scope::default().limit, value_parser = limit)]
     limit: usize,
     /// Which page to show
     #[arg(long, value_name = "N", default_value = "1")]
@@ -35,7 +36,6 @@ impl Where {
     fn show(self, ui: &Ui, find: impl FnOnce(&Scope) -> hush_sdk::Result<Found>) -> Result {
         let Self { author, entry_type, since, all_boards, limit, page } = self;
         let since = since.as_deref().map(hush_sdk::parse_since).transpose()?;
-        let limit = if limit == 0 { usize::MAX } else { limit };
         let found = find(&Scope { author, entry_type, since, all_boards, limit, page: page.get() })?;
         ui.show(&found, |found| found.entries.iter().map(|view| entry::render(ui.paint, view, all_boards)).collect())?;
         if found.more {
@@ -48,25 +48,37 @@ impl Where {
 }
 
 #[derive(Args)]
-pub struct Search {
+pub struct Words {
     /// Every word is needed, and the last may be a beginning. A "quoted phrase" is exact
     #[arg(allow_hyphen_values = true)]
     query: String,
     #[arg(hide = true)]
     more_words: Vec<String>,
+}
+
+impl Words {
+    pub fn read(self) -> Result<String> {
+        Ok(input::text([vec![self.query], self.more_words].concat().join(" "))?.to_string())
+    }
+}
+
+#[derive(Args)]
+pub struct Search {
+    #[command(flatten)]
+    words: Words,
     #[command(flatten)]
     scope: Where,
 }
 
 impl Search {
     pub fn run(self, client: &mut Client, ui: &Ui) -> Result {
-        let query = input::text([vec![self.query], self.more_words].concat().join(" "))?;
+        let query = self.words.read()?;
         self.scope.show(ui, |scope| client.search(&query, scope))
     }
 }
 
 #[derive(Args)]
-pub struct Grep {
+pub struct Lines {
     #[arg(allow_hyphen_values = true)]
     pattern: String,
     /// Take the pattern as a regular expression
@@ -75,13 +87,25 @@ pub struct Grep {
     /// Match letters of either case
     #[arg(long, short)]
     ignore_case: bool,
+}
+
+impl Lines {
+    pub fn read(self) -> Result<Pattern> {
+        Ok(Pattern::new(&input::text(self.pattern)?, self.regex, self.ignore_case)?)
+    }
+}
+
+#[derive(Args)]
+pub struct Grep {
+    #[command(flatten)]
+    lines: Lines,
     #[command(flatten)]
     scope: Where,
 }
 
 impl Grep {
     pub fn run(self, client: &mut Client, ui: &Ui) -> Result {
-        let pattern = input::text(self.pattern)?;
-        self.scope.show(ui, |scope| client.grep(&pattern, self.regex, self.ignore_case, scope))
+        let pattern = self.lines.read()?;
+        self.scope.show(ui, |scope| client.grep(&pattern, scope))
     }
 }

@@ -65,7 +65,7 @@ impl Import {
         })?;
         if report.skipped > 0 {
             ui.say(format!(
-                "Skipped {} with no text: sealed, retracted, purged or unreadable.",
+                "Skipped {} that cannot be posted again: sealed, retracted, purged, unreadable, or job titles.",
                 count(report.skipped, "entry", "entries")
             ));
         }

@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::Args;
-use hush_sdk::{Client, EntryView, NewPost, OnSecret, PostType};
+use hush_sdk::{Client, EntryView, NewPost, OnSecret, OnUnread, PostType};
 use serde::Serialize;
 
 use super::show_entry;
+use super::work::change::Gate;
 use crate::args::{entry_number, seconds};
 use crate::failure::{Failure, Result};
 use crate::input;
@@ -44,30 +45,39 @@ impl Screening {
 #[derive(Args)]
 pub struct Post {
     /// note, question, claim, decision, task, artifact or handoff
-    #[arg(value_name = "TYPE")]
+    #[arg(value_name = "TYPE", value_parser = post_type)]
     post_type: PostType,
     /// What to say, in quotes, or - to read it from stdin
-    #[arg(allow_hyphen_values = true)]
-    text: String,
+    #[arg(allow_hyphen_values = true, required_unless_present = "Gate")]
+    text: Option<String>,
     /// The second and later names of `--to a b c`, wherever the option stands.
     #[arg(hide = true)]
     more_names: Vec<String>,
     #[arg(long, allow_hyphen_values = true)]
     /// A few words that say what it is about
     title: Option<String>,
-    /// Address it to members, or to a session such as bob/scout. The whole board still reads it
+    /// Address it to members, sessions such as bob/scout, bob/agents, agents or all. The whole board still reads it
     #[arg(long, value_name = "NAME...", value_delimiter = ',')]
     to: Vec<String>,
     /// The entry that it answers
     #[arg(long, value_name = "N", value_parser = entry_number)]
     reply: Option<u64>,
+    /// A question or task that it settles [default: the open question that it answers]
+    #[arg(long, value_name = "N", value_parser = entry_number)]
+    resolves: Option<u64>,
+    /// A decision, or an entry of yours, that it replaces
+    #[arg(long, value_name = "N", value_parser = entry_number)]
+    supersedes: Option<u64>,
+    /// Entries that it rests on. It is flagged stale if one of them falls
+    #[arg(long, value_name = "N", value_parser = entry_number, value_delimiter = ',')]
+    depends_on: Vec<u64>,
     /// A JSON object for programs to read
     #[arg(long, value_name = "JSON")]
     data: Option<String>,
     /// A key of your choice: posting with it again returns the first entry
     #[arg(long, value_name = "KEY", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     id: Option<String>,
-    /// Attach a file of any size, or - for stdin
+    /// Attach a file of any size, or - for stdin. An artifact's, if it is text, is that document's next version
     #[arg(long, value_name = "PATH")]
     file: Option<PathBuf>,
     /// Only your own devices read it, and the replies to it
@@ -77,42 +87,72 @@ pub struct Post {
     #[arg(long)]
     public: bool,
     #[command(flatten)]
+    heed: Heed,
+    #[command(flatten)]
+    gate: Gate,
+    #[command(flatten)]
     screening: Screening,
+}
+
+/// Which unread entries stop a post.
+#[derive(Args)]
+struct Heed {
+    /// Refuse if anything is unread, and not only what is for you or in the same thread
+    #[arg(long)]
+    strict: bool,
+    /// Post whatever is unread
+    #[arg(long, conflicts_with = "strict")]
+    ignore_unread: bool,
+}
+
+impl Heed {
+    fn on_unread(&self) -> OnUnread {
+        match (self.strict, self.ignore_unread) {
+            (true, _) => OnUnread::Any,
+            (_, true) => OnUnread::Ignore,
+            _ => OnUnread::Bearing,
+        }
+    }
+}
+
+/// The other types have commands of their own.
+fn post_type(text: &str) -> Result<PostType, hush_sdk::Invalid> {
+    use PostType::{Change, Config, Document, Mail, Memory, Profile};
+    let posted = |of: &PostType| !matches!(of, Change | Config | Document | Mail | Memory | Profile);
+    text.parse().ok().filter(posted).ok_or(hush_sdk::Invalid::PostType)
 }
 
 impl Post {
     pub fn run(self, client: &mut Client, ui: &Ui) -> Result {
-        let Self { post_type, text, more_names, title, mut to, reply, data, id, file, own, public, screening } = self;
-        if to.is_empty() && !more_names.is_empty() {
+        if self.to.is_empty() && !self.more_names.is_empty() {
             return Err(Failure::Usage("the text is one argument: put it in quotes".into()));
         }
-        if [Some(text.as_ref()), data.as_deref().map(Path::new), file.as_deref()]
-            .iter()
-            .filter(|input| **input == Some(Path::new("-")))
-            .count()
-            > 1
-        {
+        let inputs = [self.text.as_deref().map(Path::new), self.data.as_deref().map(Path::new), self.file.as_deref()];
+        if inputs.iter().filter(|input| **input == Some(Path::new("-"))).count() > 1 {
             return Err(Failure::Usage("only one argument can be read from stdin".into()));
         }
-        to.extend(more_names);
-        let (file, own, on_secret) =
-            (file.as_deref().map(input::source).transpose()?, (own || public).then_some(own), screening.on_secret());
-        let data = data.map(input::text).transpose()?.map(|json| json.parse()).transpose()?;
-        show_entry(
-            ui,
-            &client.post(NewPost {
-                post_type,
-                text: input::text(text)?.to_string(),
-                title,
-                to,
-                reply,
-                data,
-                id,
-                file,
-                own,
-                on_secret,
-            })?,
-        )
+        let (text, on_secret) = (input::optional(self.text)?, self.screening.on_secret());
+        if self.gate.is_used() {
+            return self.gate.run(client, ui, self.reply, text, on_secret);
+        }
+        let new = NewPost {
+            post_type: self.post_type,
+            text: text.unwrap_or_default(),
+            title: self.title,
+            to: [self.to, self.more_names].concat(),
+            reply: self.reply,
+            resolves: self.resolves,
+            supersedes: self.supersedes,
+            depends_on: self.depends_on,
+            data: input::optional(self.data)?.map(|json| json.parse()).transpose()?,
+            id: self.id,
+            file: self.file.as_deref().map(input::source).transpose()?,
+            git: None,
+            own: (self.own || self.public).then_some(self.own),
+            on_secret,
+            on_unread: self.heed.on_unread(),
+        };
+        show_entry(ui, &client.post(new)?)
     }
 }
 
@@ -128,6 +168,8 @@ pub struct Ask {
     /// How long to wait for the answer
     #[arg(long, value_name = "SECONDS", default_value = "300", value_parser = seconds)]
     timeout: Duration,
+    #[command(flatten)]
+    heed: Heed,
     #[command(flatten)]
     screening: Screening,
 }
@@ -148,6 +190,7 @@ impl Ask {
             title: self.title,
             to: vec![self.name],
             on_secret: self.screening.on_secret(),
+            on_unread: self.heed.on_unread(),
             ..NewPost::default()
         })?;
         if !ui.json {
@@ -176,7 +219,7 @@ pub struct Edit {
 
 impl Edit {
     pub fn run(self, client: &mut Client, ui: &Ui) -> Result {
-        let text = self.text.map(input::text).transpose()?.map(|text| text.to_string());
+        let text = input::optional(self.text)?;
         show_entry(ui, &client.edit(self.target.number, text, self.title, self.screening.on_secret())?)
     }
 }
@@ -196,12 +239,33 @@ impl React {
     }
 }
 
-pub fn purge(client: &mut Client, ui: &Ui, number: u64) -> Result {
-    let purge = client.plan_purge(number)?;
-    let EntryView { entry_type, author, board, .. } = &purge.entry;
-    ui.confirm(&format!("Purge #{number}, a {entry_type} by @{author} on {board}? That cannot be undone."))?;
-    show_entry(ui, &client.purge(purge)?)?;
-    ui.say("It has left the relay, and leaves each device when that next syncs.");
-    ui.say("A purge cannot reach exports, backups, former members, or anyone who has read it. If it held a secret, change that secret now.");
-    Ok(())
+#[derive(Args)]
+pub struct Purge {
+    #[command(flatten)]
+    target: Target,
+    /// Only these versions of a task, document or setting. It goes back to the latest that is left
+    #[arg(long = "version", value_name = "V", value_delimiter = ',')]
+    versions: Vec<u32>,
+}
+
+impl Purge {
+    pub fn run(self, client: &mut Client, ui: &Ui) -> Result {
+        let versions: String = self.versions.iter().map(|version| format!("v{version} ")).collect();
+        let purge = client.plan_purge(self.target.number, self.versions)?;
+        let EntryView { seq, entry_type, author, board, .. } = &purge.entry;
+        let part = if versions.is_empty() { versions } else { versions + "of " };
+        let linked =
+            purge.document.map(|of| format!(", with v{} of the document #{}", of.version, of.seq)).unwrap_or_default();
+        ui.confirm(&format!(
+            "Purge {part}#{seq}, a {entry_type} by @{author} on {board}{linked}? That cannot be undone."
+        ))?;
+        let document = purge.document;
+        show_entry(ui, &client.purge(purge)?)?;
+        ui.say("It has left the relay, and leaves each device when that next syncs.");
+        if let Some(of) = document {
+            ui.say(format!("Other versions of #{0} may hold the same text: `hush purge {0}` takes them all.", of.seq));
+        }
+        ui.say("A purge cannot reach exports, backups, former members, or anyone who has read it. If it held a secret, change that secret now.");
+        Ok(())
+    }
 }

@@ -22,6 +22,11 @@ pub fn line(text: &str) -> Cow<'_, str> {
     escape(text, |c, out| if c == '\t' { out.push(c) } else { out.extend(c.escape_default()) })
 }
 
+/// A whole text, with a line end after each line.
+pub fn lines(text: &str) -> String {
+    text.lines().map(|each| line(each) + "\n").collect()
+}
+
 /// JSON on one line, which reads the same to a parser and is harmless in a terminal.
 pub fn json(value: &impl Serialize) -> String {
     let json = serde_json::to_string(value).expect("output types have only string keys");

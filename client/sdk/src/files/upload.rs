@@ -13,6 +13,7 @@ use hush_proto::{FileId, codec};
 use zeroize::Zeroizing;
 
 use super::pipeline::Pipeline;
+use crate::limits::DOCUMENT_BYTES;
 use crate::store::Board;
 use crate::text::fill;
 use crate::{Client, Error, Progress, Result, Stage, time};
@@ -58,11 +59,27 @@ impl Source {
         }
     }
 
+    #[must_use]
+    pub fn named(self, name: &str) -> Self {
+        Self { name: Some(name.into()), ..self }
+    }
+
+    pub(crate) fn name(&self) -> Option<&str> {
+        self.name.as_deref()
+    }
+
+    /// Its text, byte for byte, if it is UTF-8 that fits an entry.
+    pub(crate) fn as_document(&mut self) -> Result<Option<String>> {
+        let text = self.peek(DOCUMENT_BYTES)?.and_then(|bytes| str::from_utf8(bytes).ok());
+        let fits = |text: &&str| serde_json::to_string(text).is_ok_and(|json| json.len() <= DOCUMENT_BYTES);
+        Ok(text.filter(|text| !text.contains('\0') && !text.trim().is_empty()).filter(fits).map(String::from))
+    }
+
     /// All of it, if it has at most `limit` bytes. It can be read afterwards all the same.
     pub(crate) fn peek(&mut self, limit: usize) -> Result<Option<&[u8]>> {
-        if let Some(file) = &mut self.rest {
+        if self.rest.is_some() && self.head.get_ref().len() <= limit {
             let mut head = Zeroizing::new(vec![0; limit + 1]);
-            let filled = fill(file, &mut head).map_err(Error::file(&self.path))?;
+            let filled = self.fill(&mut head)?;
             head.truncate(filled);
             self.head = Cursor::new(head);
         }

@@ -66,9 +66,12 @@ impl Client {
         self.board_view(&self.store.board(board.no)?)
     }
 
-    pub fn boards(&mut self) -> Result<Vec<BoardView>> {
+    /// With a handle, only those that have a member who goes by it.
+    pub fn boards(&mut self, with: Option<&str>) -> Result<Vec<BoardView>> {
         self.refresh()?;
-        self.board_views()
+        let boards = self.visible_boards()?.into_iter();
+        let shared = boards.filter(|board| with.is_none_or(|name| self.current_member(board, name).is_ok()));
+        shared.map(|board| self.board_view(&board)).collect()
     }
 
     /// Makes a board the default in a folder and those below it. Nothing is written in the folder.

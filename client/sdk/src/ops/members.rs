@@ -1,6 +1,6 @@
 //! Who is on a board, and in what role.
 
-use hush_board::fingerprint;
+use hush_board::{Who, fingerprint};
 use hush_proto::{Member, MemberId, Role, Violation};
 use jiff::Timestamp;
 use serde::Serialize;
@@ -15,6 +15,8 @@ use crate::{Client, Error, Result, time};
 pub struct MemberView {
     pub handle: String,
     pub role: Role,
+    /// Their job, as they or an owner gave it.
+    pub title: Option<String>,
     pub fingerprint: String,
     /// How many of their devices can read the board.
     pub devices: usize,
@@ -28,9 +30,13 @@ impl Client {
     /// The members, in the order in which they joined.
     pub fn members(&mut self) -> Result<Vec<MemberView>> {
         let board = self.board_to_read()?;
+        self.member_views(&board)
+    }
+
+    pub(crate) fn member_views(&self, board: &Board) -> Result<Vec<MemberView>> {
         let mut members: Vec<_> = board.log.roster().current_members().collect();
         members.sort_by_key(|(_, member)| member.joined);
-        members.into_iter().map(|(id, _)| self.member_view(&board, id)).collect()
+        members.into_iter().map(|(id, _)| self.member_view(board, id)).collect()
     }
 
     pub(crate) fn member_view(&self, board: &Board, id: MemberId) -> Result<MemberView> {
@@ -38,6 +44,7 @@ impl Client {
         Ok(MemberView {
             handle: self.member_name(board, id)?,
             role: member.role,
+            title: self.job_title(board, Who(id, None))?,
             fingerprint: fingerprint(id),
             devices: member.devices.live().filter(|(_, device)| !device.kind.expired(self.now())).count(),
             joined: time::timestamp(self.store.record(board.no, member.joined)?.stamp.time),

@@ -1,6 +1,7 @@
 //! One function for each thing that a person or an agent can do.
 
 pub(crate) mod agents;
+pub(crate) mod amend;
 pub(crate) mod audit;
 pub(crate) mod boards;
 pub(crate) mod departure;
@@ -20,4 +21,5 @@ pub(crate) mod repair;
 pub(crate) mod save;
 pub(crate) mod seal;
 pub(crate) mod search;
+pub(crate) mod unread;
 pub(crate) mod unseal;

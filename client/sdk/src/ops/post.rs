@@ -1,179 +1,187 @@
-//! Writing entries, and changing them.
+//! Writing entries.
 
 use hush_board::{
-    Addressee, Data, Encoded, Entry, Event, Kind, Ledger, OpId, OwnPost, Payload, Post, PostType, Reaction, Ref,
-    Sealing, State, mentions,
+    Addressee, Data, Encoded, Entry, Event, Fields, Git, Kind, Ledger, OpId, OwnPost, Payload, Post, PostType, Posting,
+    Ref, Sealing, Status, mentions,
 };
 use hush_proto::{DeviceId, Seq};
 use serde::Serialize;
 
 use crate::client::{derived_op, new_op};
+use crate::git::Repository;
 use crate::limits::{EVENT_BYTES, PAYLOAD_BYTES};
-use crate::select::Needs;
+use crate::select::{Needs, everyone};
 use crate::store::Board;
 use crate::sync::{Intent, SealIntent};
-use crate::{Client, EntryView, Error, OnSecret, Result, Source};
+use crate::work::version::check_name;
+use crate::{Client, EntryView, Error, OnSecret, OnUnread, Result, Revision, Source, WorkError};
 
 #[derive(Default)]
 pub struct NewPost {
     pub post_type: PostType,
     pub text: String,
     pub title: Option<String>,
-    /// Handles, each perhaps with `/session`. The whole board reads the post all the same.
+    /// Handles, each perhaps with `/session`, or `agents` or `all`. The whole board reads the post all the same.
     pub to: Vec<String>,
+    /// A reply to an open question resolves it, if it was put to this member or to no one.
     pub reply: Option<u64>,
+    pub resolves: Option<u64>,
+    pub supersedes: Option<u64>,
+    /// The post goes stale if one of these falls.
+    pub depends_on: Vec<u64>,
     pub data: Option<Data>,
     /// A key of the caller's choice. A second post with it returns the first.
     pub id: Option<String>,
+    /// That of an artifact, if it is a named text that fits an entry, is the next version of that document.
     pub file: Option<Source>,
+    /// A handoff's is by default that of the folder's repository.
+    pub git: Option<Git>,
     /// Whether only this member's devices read it. By default a reply to an own entry is own.
     pub own: Option<bool>,
     pub on_secret: OnSecret,
+    pub on_unread: OnUnread,
 }
 
 impl Client {
-    pub fn post(&mut self, new: NewPost) -> Result<EntryView> {
-        let NewPost { post_type, text, title, to, reply, data, id, file, own, on_secret } = new;
-        check_text(&text)?;
+    pub fn post(&mut self, mut new: NewPost) -> Result<EntryView> {
+        check_text(&new.text)?;
         let (board, _) = self.board_to_write(Needs::POST)?;
-        let op = id.map_or_else(new_op, |id| derived_op(&(board.id, id)));
+        let op = new.id.take().map_or_else(new_op, |id| derived_op(&(board.id, id)));
         if self.store.ledger(board.no).operation(self.me.member, op)?.is_some() {
             return self.written(&board, op);
         }
 
-        let parent = reply.map(|seq| self.find_entry(&board, seq)).transpose()?;
-        let own = own.unwrap_or(
+        let parent = new.reply.map(|seq| self.find_entry(&board, seq)).transpose()?;
+        let own = new.own.unwrap_or(
             parent.as_ref().is_some_and(|parent| parent.is_own() && parent.standing.author == self.me.member),
         );
-        let mut post = Post { title: title.filter(|title| !title.trim().is_empty()), text, data, ..Post::default() };
-        for addressee in to.iter().map(|name| self.addressee(&board, name)).collect::<Result<Vec<_>>>()? {
-            if own && addressee.member != self.me.member {
-                return Err(Error::OwnToOthers);
-            } else if !post.to.contains(&addressee) {
-                post.to.push(addressee);
-            }
+        let to = self.addressees(&board, &new.to)?;
+        if own && to.iter().any(|to| to.member != Some(self.me.member)) {
+            return Err(Error::OwnToOthers);
+        } else if own && (new.resolves.or(new.supersedes).is_some() || !new.depends_on.is_empty()) {
+            return Err(WorkError::OwnActs.into());
         }
+        let posting = self.posting(&board, &new, &to, parent.as_ref())?;
+        let NewPost { post_type, text, title, data, file, git, on_secret, on_unread, .. } = new;
+        let git = git.or_else(|| {
+            (post_type == PostType::Handoff)
+                .then(|| Repository::around(self.options.folder.as_deref()))??
+                .position()
+                .into()
+        });
+        let mut post = Post {
+            title: title.filter(|title| !title.trim().is_empty()),
+            text,
+            to,
+            data,
+            git: git.map(Box::new),
+            ..Post::default()
+        };
         let on_secret = if own && on_secret == OnSecret::Refuse { OnSecret::Allow } else { on_secret };
         on_secret.screen_post(&mut post)?;
         post.mentions = self.mentioned(&board, &post.text)?;
+
+        if let Some(loss) = self.rehearse(&board, &posting.clone().into())? {
+            return Err(self.explain(&board, loss)?);
+        }
+        self.heed_unread(&board, &posting, on_unread)?;
         if let Some(mut source) = file {
             on_secret.screen_file(&mut source)?;
-            post.file = Some(self.upload(&board, source, &own)?);
+            self.attach(&board, &mut post, source, post_type == PostType::Artifact, own, on_secret)?;
         }
-
-        let intent = self.post_intent(
-            op,
-            post_type,
-            post,
-            parent.as_ref().map(|parent| (Ref::Seq(parent.seq), parent.standing.device)),
-            own,
-        )?;
+        let intent = match own {
+            true => self.own_intent(op, posting, post, parent.map(|parent| parent.standing.device))?,
+            false => self.public_intent(op, posting, &post)?,
+        };
         self.submit_once(&format!("your {}", post_type.name()), (board.no, op, intent))?;
         self.written(&board, op)
     }
 
-    /// `parent` is what it replies to, and the device that wrote that.
-    pub(crate) fn post_intent(
+    /// What a post does to the board's work.
+    fn posting(&self, board: &Board, new: &NewPost, to: &[Addressee], parent: Option<&Entry>) -> Result<Posting> {
+        if new.depends_on.len() > Posting::MOST_DEPENDENCIES {
+            let limit = format!("{} entries", Posting::MOST_DEPENDENCIES);
+            return Err(WorkError::TooLong { what: "list of dependencies", limit }.into());
+        }
+        let at = |seq| Ref::Seq(Seq(seq));
+        let assignee = to.first().and_then(Addressee::who).filter(|_| new.post_type == PostType::Task);
+        let mut posting = Posting {
+            reply: new.reply.map(at),
+            resolves: new.resolves.map(at),
+            supersedes: new.supersedes.map(at),
+            depends_on: new.depends_on.iter().copied().map(at).collect(),
+            set: Fields { assignee: assignee.map(Some), ..Fields::default() },
+            ..Posting::of(new.post_type)
+        };
+        // Whom an entry is for is content, so the replier works that out, and says so in the skeleton.
+        if let Some(parent) = parent.filter(|parent| !self.is_by_reader(parent) && !parent.is_own()) {
+            let (asked, named) = (&parent.post.to, &parent.post.mentions);
+            let includes = |list: &[Addressee]| list.iter().any(|to| to.includes(self.me.member));
+            let work = self.store.ledger(board.no).work(parent.seq)?;
+            let is_open_question =
+                work.is_some_and(|work| work.of == PostType::Question && work.status == Status::Open);
+            if is_open_question && new.post_type != PostType::Question && (asked.is_empty() || includes(asked)) {
+                posting.resolves = posting.resolves.or(posting.reply);
+            }
+            posting.takes = includes(asked) || includes(named);
+        }
+        Ok(posting)
+    }
+
+    pub(crate) fn is_by_reader(&self, entry: &Entry) -> bool {
+        entry.standing.device == self.me.device && entry.standing.session == self.session()
+    }
+
+    /// Gives a post a file that has been screened.
+    pub(crate) fn attach(
+        &mut self,
+        board: &Board,
+        post: &mut Post,
+        mut source: Source,
+        versioned: bool,
+        own: bool,
+        on_secret: OnSecret,
+    ) -> Result<()> {
+        let name = source.name().filter(|name| versioned && !own && check_name(name).is_ok()).map(String::from);
+        let text = if name.is_some() { source.as_document()? } else { None };
+        match name.zip(text) {
+            Some((name, text)) => {
+                self.outage.take().map_or(Ok(()), Err)?;
+                post.document = Some(self.put_document(
+                    board,
+                    &name,
+                    &Revision::Whole { text, base: None },
+                    (None, on_secret),
+                    true,
+                )?);
+            }
+            None => post.file = Some(self.upload(board, source, &own)?),
+        }
+        Ok(())
+    }
+
+    pub(crate) fn public_intent(&self, op: OpId, posting: Posting, post: &Post) -> Result<Intent> {
+        Ok(Intent::Event(self.event(op, posting.into(), post)?, post.file.iter().map(|file| file.id).collect()))
+    }
+
+    /// `answered` is the device that wrote what it replies to.
+    pub(crate) fn own_intent(
         &self,
         op: OpId,
-        post_type: PostType,
+        posting: Posting,
         post: Post,
-        parent: Option<(Ref, DeviceId)>,
-        own: bool,
+        answered: Option<DeviceId>,
     ) -> Result<Intent> {
-        let (files, (reply, answered)) = (post.file.iter().map(|file| file.id).collect(), parent.unzip());
-        if !own {
-            return Ok(Intent::Event(self.event(op, Kind::Post { post_type, reply }, &post)?, files));
-        }
-        let payload = Payload::Post(Box::new(OwnPost { post_type, post })).encode();
+        let files = post.file.iter().map(|file| file.id).collect();
+        let payload = Payload::Post(Box::new(OwnPost { post_type: posting.post_type, post })).encode();
         if payload.len() > PAYLOAD_BYTES {
             return Err(Error::TooLarge { what: "own entry", limit: PAYLOAD_BYTES });
         }
         let sealing = Sealing { recipient: self.me.member, once: false, expires: None, own: true };
         // An agent device reads the own entries that it writes, and the replies to them.
         let agents = answered.into_iter().chain([self.me.device]).collect();
-        let skeleton = Event::encode_skeleton(op, Kind::Own { reply });
+        let skeleton = Event::encode_skeleton(op, Kind::Own { reply: posting.reply }, &self.byline());
         Ok(Intent::Seal(SealIntent { skeleton, payload, files, agents, ..SealIntent::new(sealing, self.byline()) }))
-    }
-
-    /// Replaces the text, or the title, of one of this member's entries.
-    pub fn edit(
-        &mut self,
-        seq: u64,
-        text: Option<String>,
-        title: Option<String>,
-        on_secret: OnSecret,
-    ) -> Result<EntryView> {
-        let (board, me) = self.board_to_write(Needs::POST)?;
-        let Entry { seq: target, standing, mut post, .. } = self.find_entry(&board, seq)?;
-        if standing.state != State::Ok {
-            return Err(Error::WrongEntry { seq, is: standing.state.name(), done: "edited" });
-        }
-        if standing.sealing.is_some() {
-            return Err(Error::WrongEntry { seq, is: "an own entry", done: "edited" });
-        }
-        if !standing.may_edit(&me) {
-            return Err(Error::NotYours(seq));
-        }
-        if let Some(mut text) = text {
-            check_text(&text)?;
-            on_secret.screen("text", &mut text)?;
-            (post.mentions, post.text) = (self.mentioned(&board, &text)?, text);
-        }
-        if let Some(mut title) = title {
-            on_secret.screen("title", &mut title)?;
-            post.title = Some(title).filter(|title| !title.trim().is_empty());
-        }
-        self.amend(&board, target, &format!("your edit of #{seq}"), [Kind::Edit { target }], &post)
-    }
-
-    /// Withdraws an entry from view. It stays in the log, encrypted.
-    pub fn retract(&mut self, seq: u64) -> Result<EntryView> {
-        let (board, me) = self.board_to_write(Needs::POST)?;
-        let entry = self.find_entry(&board, seq)?;
-        if !entry.standing.may_retract(&me) {
-            return Err(Error::NotYours(seq));
-        }
-        if matches!(entry.standing.state, State::Retracted | State::Purged) {
-            return self.view(&board, entry);
-        }
-        self.amend(&board, entry.seq, &format!("the retraction of #{seq}"), [Kind::Retract { target: entry.seq }], &())
-    }
-
-    /// Adds this member's reaction, or takes it back if it is there.
-    pub fn react(&mut self, seq: u64, reaction: &Reaction) -> Result<EntryView> {
-        let (board, _) = self.board_to_write(Needs::POST)?;
-        let target = self.find_entry(&board, seq)?.seq;
-        let mine = self
-            .store
-            .reactions(board.no, target)?
-            .into_iter()
-            .filter(|(_, by, emoji)| *by == self.me.member && emoji == reaction);
-        let undo: Vec<_> = mine.map(|(event, ..)| Kind::Unreact { target: event }).collect();
-        let what = format!("your reaction to #{seq}");
-        if undo.is_empty() {
-            self.amend(&board, target, &what, [Kind::React { target }], reaction)
-        } else {
-            self.amend(&board, target, &what, undo, &())
-        }
-    }
-
-    /// Sends events about an entry, and gives the entry as it then is.
-    fn amend(
-        &mut self,
-        board: &Board,
-        target: Seq,
-        what: &str,
-        kinds: impl IntoIterator<Item = Kind>,
-        body: &impl Serialize,
-    ) -> Result<EntryView> {
-        let step = |kind| {
-            let op = new_op();
-            Ok((board.no, op, Intent::event(self.event(op, kind, body)?)))
-        };
-        let steps = kinds.into_iter().map(step).collect::<Result<Vec<_>>>()?;
-        self.submit(what, steps)?;
-        self.view(board, self.find_entry(board, target.0)?)
     }
 
     /// Encodes an event by this device, if it fits in a record.
@@ -188,21 +196,35 @@ impl Client {
 
     /// The entry that one of this member's operations made.
     pub(crate) fn written(&self, board: &Board, op: OpId) -> Result<EntryView> {
-        let seq = self.store.ledger(board.no).operation(self.me.member, op)?.ok_or(Error::Cancelled)?;
-        self.view(board, self.find_entry(board, seq.0)?)
+        self.view_of(board, self.store.ledger(board.no).operation(self.me.member, op)?.ok_or(Error::Cancelled)?)
+    }
+
+    /// A post of this text, screened, with its mentions.
+    pub(crate) fn compose(&self, board: &Board, mut text: String, on_secret: OnSecret) -> Result<Post> {
+        on_secret.screen("text", &mut text)?;
+        Ok(Post { mentions: self.mentioned(board, &text)?, text, ..Post::default() })
+    }
+
+    pub(crate) fn addressees(&self, board: &Board, names: &[String]) -> Result<Vec<Addressee>> {
+        let mut found = Vec::new();
+        for name in names {
+            found.extend(Some(self.addressee(board, name)?).filter(|addressee| !found.contains(addressee)));
+        }
+        Ok(found)
     }
 
     fn mentioned(&self, board: &Board, text: &str) -> Result<Vec<Addressee>> {
         let mut found = Vec::new();
         for (handle, session) in mentions(text) {
-            let addressee = self.store.ledger(board.no).holder_of(&handle)?.map(|member| Addressee { member, session });
+            let member = self.store.ledger(board.no).holder_of(&handle)?;
+            let addressee = everyone(&handle).or(member.map(|member| Addressee { member: Some(member), session }));
             found.extend(addressee.filter(|addressee| !found.contains(addressee)));
         }
         Ok(found)
     }
 }
 
-fn check_text(text: &str) -> Result<()> {
+pub(super) fn check_text(text: &str) -> Result<()> {
     match text.len() {
         _ if text.trim().is_empty() => Err(Error::Empty("text")),
         length if length > EVENT_BYTES => Err(Error::TooLarge { what: "entry", limit: EVENT_BYTES }),

@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::store::{Board, BoardNo};
-use crate::{Client, EntryView, Error, Notice, Result, time};
+use crate::{Client, EntryView, Error, Notice, Result, Summary, time};
 
 /// Entries that a feed holds in memory.
 const PAGE: usize = 256;
@@ -23,6 +23,8 @@ pub struct Feed<'a> {
     spans: VecDeque<(Board, RangeInclusive<Seq>)>,
     loaded: VecDeque<Entry>,
     unread_only: bool,
+    /// The boards that this is the reader's first read of.
+    greets: Vec<BoardNo>,
     /// How many more entries, and characters of text, may be given.
     room: (usize, usize),
     started: bool,
@@ -32,6 +34,8 @@ pub struct Feed<'a> {
     pub partial: bool,
     /// Whether the entries may come from more than one board.
     pub mixed: bool,
+    /// The board's, to be shown before the entries.
+    pub summary: Option<Summary>,
 }
 
 impl Iterator for Feed<'_> {
@@ -52,10 +56,12 @@ impl<'a> Feed<'a> {
             spans: spans.into(),
             loaded: VecDeque::new(),
             unread_only,
+            greets: Vec::new(),
             room: (usize::MAX, usize::MAX),
             started: false,
             has_more: false,
             partial,
+            summary: None,
         })
     }
 
@@ -98,11 +104,13 @@ impl<'a> Feed<'a> {
     /// Moves the read position past the entries that have been delivered, and no others.
     pub fn mark_read(&self, delivered: &Delivered) -> Result<()> {
         let Client { store, .. } = self.client;
-        if !self.unread_only || delivered.0.is_empty() {
+        let reader = self.client.reader();
+        if !self.unread_only || delivered.0.is_empty() && self.greets.is_empty() {
             return Ok(());
         }
         store.write(|| {
-            delivered.0.iter().try_for_each(|(board, seq)| store.mark_read(*board, self.client.reader(), *seq))
+            self.greets.iter().try_for_each(|board| store.greet(*board, reader))?;
+            delivered.0.iter().try_for_each(|(board, seq)| store.mark_read(*board, reader, *seq))
         })
     }
 }
@@ -126,20 +134,27 @@ pub struct Thread {
 }
 
 impl Client {
-    /// What others have written since this session last read.
-    pub fn unread(&mut self) -> Result<Feed<'_>> {
+    /// What others have written since this session last read. The board's summary, in `tokens`, comes if
+    /// it is asked for, and with the first read of a board that has any work.
+    pub fn unread(&mut self, summary: bool, tokens: usize) -> Result<Feed<'_>> {
         let board = self.board_to_read()?;
         if self.is_out(&board) && self.store.count_unread(board.no, self.reader(), 1)? == 0 {
             return Err(self.out_of(&board));
         }
-        self.unread_on(vec![board])
+        let feed = self.unread_on(vec![board.clone()])?;
+        let made = (summary || !feed.greets.is_empty()).then(|| self.summarise(&board, tokens)).transpose()?;
+        Ok(Feed { summary: made.filter(|made| summary || made.has_work), ..feed })
     }
 
     fn unread_on(&self, boards: Vec<Board>) -> Result<Feed<'_>> {
         let span = |board: Board| Ok((self.store.position(board.no, self.reader())?.next()..=board.applied, board));
+        let mut greets = Vec::new();
+        for board in &boards {
+            greets.extend((!self.store.is_greeted(board.no, self.reader())?).then_some(board.no));
+        }
         let spans =
             boards.into_iter().map(|board| span(board).map(|(seqs, board)| (board, seqs))).collect::<Result<_>>()?;
-        Feed::new(self, spans, true)
+        Ok(Feed { greets, ..Feed::new(self, spans, true)? })
     }
 
     /// The latest `limit` entries since a time, oldest first. It moves no read position.
@@ -159,12 +174,25 @@ impl Client {
         Ok(first.unwrap_or(Seq(1))..=board.applied)
     }
 
-    /// One entry, with its replies.
-    pub fn get(&mut self, seq: u64) -> Result<Thread> {
+    /// One entry, with those that reply to it, resolve it or supersede it. With `whole`, it is the first
+    /// entry of its thread, with all that follows.
+    pub fn get(&mut self, seq: u64, whole: bool) -> Result<Thread> {
         let board = self.board_to_read()?;
-        let entry = self.view(&board, self.find_entry(&board, seq)?)?;
-        let replies = self.store.replies(board.no, Seq(seq))?.into_iter().map(|reply| self.view(&board, reply));
-        Ok(Thread { entry, replies: replies.collect::<Result<_>>()? })
+        let entry = self.find_entry(&board, seq)?;
+        let root = entry.standing.thread.filter(|_| whole);
+        self.thread_of(&board, root.map_or(Ok(entry), |root| self.find_entry(&board, root.0))?, whole)
+    }
+
+    pub(crate) fn thread_of(&self, board: &Board, entry: Entry, whole: bool) -> Result<Thread> {
+        let replies =
+            if whole { self.store.thread(board.no, entry.seq) } else { self.store.replies(board.no, entry.seq) };
+        let mut replies = replies?.into_iter().map(|reply| self.view(board, reply)).collect::<Result<Vec<_>>>()?;
+        let entry = self.view(board, entry)?;
+        if let Some(closing) = entry.work.closed_by.filter(|closing| replies.iter().all(|reply| reply.seq != *closing))
+        {
+            replies.insert(replies.partition_point(|reply| reply.seq < closing), self.view_of(board, Seq(closing))?);
+        }
+        Ok(Thread { entry, replies })
     }
 
     /// Waits until something is unread, on the named board or else on any, and gives all that is.
@@ -176,10 +204,10 @@ impl Client {
             let (stopped, boards): (Vec<_>, Vec<_>) = boards.into_iter().partition(|board| board.stopped.is_some());
             for board in &boards {
                 let arrived = match for_me {
-                    true => client.store.unread_mail(board.no, client.reader(), 1)?.len(),
-                    false => client.store.count_unread(board.no, client.reader(), 1)?,
+                    true => client.has_news_for_reader(board)?,
+                    false => client.store.count_unread(board.no, client.reader(), 1)? > 0,
                 };
-                if arrived > 0 {
+                if arrived {
                     return Ok(Some(boards));
                 }
             }
@@ -192,6 +220,12 @@ impl Client {
         self.unread_on(boards)
     }
 
+    /// An agent is also woken by what people post, and by a new task that is no one's yet.
+    fn has_news_for_reader(&self, board: &Board) -> Result<bool> {
+        Ok(!self.store.unread_mail(board.no, self.reader(), 1)?.is_empty()
+            || self.is_agent(board) && self.store.has_unread_for_agents(board.no, self.reader())?)
+    }
+
     /// Waits for a reply to a question from one of those whom it was put to.
     pub fn await_answer(&mut self, question: &EntryView, timeout: Option<Duration>) -> Result<EntryView> {
         self.until(timeout, |client| {
@@ -199,11 +233,22 @@ impl Client {
             board.check_running()?;
             let asked = client.find_entry(&board, question.seq)?;
             let answers = |reply: &Entry| {
-                let by_asker = reply.standing.device == asked.standing.device && reply.by.session == asked.by.session;
-                !by_asker && !reply.is_hidden() && asked.post.to.iter().any(|to| to.member == reply.standing.author)
+                let was_asked = asked.post.to.iter().any(|to| to.includes(reply.standing.author));
+                was_asked && !client.is_by_reader(reply) && reply.is_news()
             };
-            match client.store.replies(board.no, asked.seq)?.into_iter().find(answers) {
-                Some(answer) => client.view(&board, answer).map(Some),
+            let resolving = client.view(&board, asked.clone())?.work.closed_by.map(Seq);
+            match client
+                .store
+                .replies(board.no, asked.seq)?
+                .into_iter()
+                .find(answers)
+                .map(|reply| reply.seq)
+                .or(resolving)
+            {
+                Some(answer) => {
+                    client.store.mark_seen(board.no, client.reader(), [answer])?;
+                    client.view_of(&board, answer).map(Some)
+                }
                 None if client.is_out(&board) => Err(client.out_of(&board)),
                 None => Ok(None),
             }

@@ -91,8 +91,10 @@ impl Client {
         // Its time runs from now, however long the typing or the upload took.
         intent.sealing.expires = life.map(|life| self.now().plus(life));
         let (op, Sealing { recipient: member, once, expires, .. }) = (new_op(), intent.sealing);
-        (intent.skeleton, intent.payload) =
-            (Event::encode_skeleton(op, Kind::Seal { recipient: member, once, expires }), payload.encode());
+        (intent.skeleton, intent.payload) = (
+            Event::encode_skeleton(op, Kind::Seal { recipient: member, once, expires }, &self.byline()),
+            payload.encode(),
+        );
         self.submit(&format!("your seal for @{}", recipient.handle), [(board.no, op, Intent::Seal(intent))])?;
         self.written(&board, op)
     }
@@ -112,10 +114,10 @@ impl Client {
         let (board, me) = self.board_to_write(Needs::default())?;
         let entry = self.find_entry(&board, seq)?;
         entry.secret().ok_or(Error::WrongEntry { seq, is: "not a seal", done: "cancelled" })?;
-        if !entry.standing.may_retract(&me) {
+        if !entry.standing.may_purge(&me) {
             return Err(Error::NotYours(seq));
         }
-        let entry = self.purge_entry(&board, Seq(seq))?;
+        let entry = self.purge_entry(&board, Seq(seq), Vec::new(), None)?;
         self.seal_view(&board, entry)
     }
 

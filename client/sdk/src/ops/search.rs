@@ -3,7 +3,7 @@
 use std::ops::{ControlFlow, RangeInclusive};
 
 use hush_board::search::{Excerpt, Query};
-use hush_board::{EntryType, Invalid};
+use hush_board::{EntryType, Invalid, PostType};
 use hush_proto::Seq;
 use jiff::Timestamp;
 use regex::{Regex, RegexBuilder};
@@ -36,6 +36,33 @@ impl Default for Scope {
     }
 }
 
+impl Scope {
+    pub(crate) fn of(post_type: PostType, limit: usize) -> Self {
+        Self { entry_type: Some(post_type.name().into()), limit, ..Self::default() }
+    }
+}
+
+/// What `grep` looks for in each line.
+pub struct Pattern(Regex);
+
+impl Pattern {
+    pub fn new(pattern: &str, regex: bool, ignore_case: bool) -> Result<Self> {
+        check_query(pattern)?;
+        let pattern = if regex { pattern.to_owned() } else { regex::escape(pattern) };
+        RegexBuilder::new(&pattern).case_insensitive(ignore_case).build().map(Self).map_err(|error| {
+            Error::BadPattern(error.to_string().lines().last().unwrap_or_default().trim_start_matches("error: ").into())
+        })
+    }
+
+    pub(crate) fn excerpt(&self, line: &str) -> Option<Excerpt> {
+        self.0.is_match(line).then(|| Excerpt::new(line, self.0.find_iter(line).map(|found| found.range()).collect()))
+    }
+
+    fn excerpts<'a>(&'a self, title: Option<&'a str>, text: &'a str) -> impl Iterator<Item = Excerpt> {
+        title.into_iter().chain([text]).flat_map(str::lines).filter_map(|line| self.excerpt(line))
+    }
+}
+
 #[derive(Debug, Serialize)]
 pub struct Found {
     pub entries: Vec<EntryView>,
@@ -63,38 +90,47 @@ impl Client {
     /// Entries that hold every word, best first. The last word may be a beginning, and a "quoted
     /// phrase" is exact. Case and accents don't count.
     pub fn search(&mut self, query: &str, scope: &Scope) -> Result<Found> {
+        let boards = self.boards_to_read(scope.all_boards)?;
+        self.search_among(boards, query, scope, |_| Ok(true))
+    }
+
+    /// The same, among the entries that `keep` takes.
+    pub(crate) fn search_among(
+        &self,
+        boards: Vec<Board>,
+        query: &str,
+        scope: &Scope,
+        keep: impl Fn(Seq) -> Result<bool>,
+    ) -> Result<Found> {
         check_query(query)?;
         let query = Query::parse(query);
-        let score = |title: Option<&str>, text: &str| query.judge(title, text).map(|found| found.score);
+        let score = |seq, title: Option<&str>, text: &str| {
+            Ok(keep(seq)?.then(|| query.judge(title, text)).flatten().map(|found| found.score))
+        };
         let excerpt = |title: Option<&str>, text: &str| {
             query.judge(title, text).iter().map(|found| found.excerpt(title, text)).collect()
         };
-        self.find(scope, Some(&query), score, excerpt)
+        self.find(boards, scope, Some(&query), score, excerpt)
     }
 
-    /// Entries with a line that holds `pattern` exactly, newest first.
-    pub fn grep(&mut self, pattern: &str, regex: bool, ignore_case: bool, scope: &Scope) -> Result<Found> {
-        check_query(pattern)?;
-        let pattern = if regex { pattern.to_owned() } else { regex::escape(pattern) };
-        let pattern = RegexBuilder::new(&pattern).case_insensitive(ignore_case).build().map_err(|error| {
-            Error::BadPattern(error.to_string().lines().last().unwrap_or_default().trim_start_matches("error: ").into())
-        })?;
-        let score = |title: Option<&str>, text: &str| matching_lines(&pattern, title, text).next().map(|_| 0.0);
-        let excerpts = |title: Option<&str>, text: &str| {
-            let marked = |line: &str| Excerpt::new(line, pattern.find_iter(line).map(|found| found.range()).collect());
-            matching_lines(&pattern, title, text).take(LINES_PER_ENTRY).map(marked).collect()
-        };
-        self.find(scope, None, score, excerpts)
+    /// Entries with a line that matches, newest first.
+    pub fn grep(&mut self, pattern: &Pattern, scope: &Scope) -> Result<Found> {
+        let boards = self.boards_to_read(scope.all_boards)?;
+        let score = |_, title: Option<&str>, text: &str| Ok(pattern.excerpts(title, text).next().map(|_| 0.0));
+        self.find(boards, scope, None, score, |title, text| {
+            pattern.excerpts(title, text).take(LINES_PER_ENTRY).collect()
+        })
     }
 
     fn find(
-        &mut self,
+        &self,
+        boards: Vec<Board>,
         scope: &Scope,
         query: Option<&Query>,
-        score: impl Fn(Option<&str>, &str) -> Option<f32>,
+        score: impl Fn(Seq, Option<&str>, &str) -> Result<Option<f32>>,
         excerpts: impl Fn(Option<&str>, &str) -> Vec<Excerpt>,
     ) -> Result<Found> {
-        let (places, partial) = self.places(scope)?;
+        let (places, partial) = self.places(boards, scope)?;
         let skipped = scope.limit.saturating_mul(scope.page.saturating_sub(1));
         let wanted = skipped.saturating_add(scope.limit).saturating_add(1);
         let window = if query.is_some_and(|query| !query.terms().is_empty()) { WINDOW } else { wanted };
@@ -105,11 +141,11 @@ impl Client {
             for (place, Place { board, seqs, filter }) in places.iter().enumerate() {
                 let mut count = 0;
                 self.store.scan(board.no, seqs.clone(), query, *filter, |seq, time, title, text| {
-                    if let Some(score) = score(title, text) {
+                    if let Some(score) = score(seq, title, text)? {
                         hits.push((Hit { place, seq, rank: (count / window, score) }, time));
                         count += 1;
                     }
-                    if count < wanted { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+                    Ok(if count < wanted { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
                 })?;
             }
             hits.sort_by(|(a, a_time), (b, b_time)| {
@@ -127,13 +163,12 @@ impl Client {
         })
     }
 
-    fn places(&mut self, scope: &Scope) -> Result<(Vec<Place>, bool)> {
+    fn places(&self, boards: Vec<Board>, scope: &Scope) -> Result<(Vec<Place>, bool)> {
         let entry_type = scope
             .entry_type
             .as_ref()
             .map(|name| EntryType::from_name(name.trim()).ok_or(Invalid::PostType))
             .transpose()?;
-        let boards = self.boards_to_read(scope.all_boards)?;
         let mut partial = scope.all_boards && boards.len() < self.visible_boards()?.len();
         let (mut places, mut unknown_author) = (Vec::new(), None);
         for board in boards {
@@ -154,8 +189,4 @@ impl Client {
 
 fn check_query(query: &str) -> Result<()> {
     if query.len() > QUERY_BYTES { Err(Error::TooLarge { what: "query", limit: QUERY_BYTES }) } else { Ok(()) }
-}
-
-fn matching_lines<'a>(pattern: &Regex, title: Option<&'a str>, text: &'a str) -> impl Iterator<Item = &'a str> {
-    title.into_iter().chain([text]).flat_map(str::lines).filter(|line| pattern.is_match(line))
 }

@@ -2,16 +2,20 @@
 
 use std::ops::RangeInclusive;
 
-use hush_board::{Byline, Entry, EntryType, Post, Reaction, Standing, State};
+use hush_board::{Byline, Entry, EntryType, Links, Post, PostType, Reaction, Session, Standing, State, fold_name};
 use hush_proto::{DeviceId, MemberId, Seq, Time, codec};
 use rusqlite::types::ValueRef;
 use rusqlite::{Row, params};
+use serde::de::DeserializeOwned;
 
-use super::{BoardNo, Store, decoded, parsed, seq_at, text};
+use super::{BoardNo, Store, blob, decoded, optional_seq, parsed, seq_at, tag, text};
 use crate::{Error, Result};
 
-pub(super) const COLUMNS: &str =
-    "type, state, author, device, sealing, id, time, agent, device_name, session, reply_to, edited, title, text, extra";
+pub(super) const STANDING: &str = "type, state, author, device, sealing, tag, reply_to, thread";
+pub(super) const COLUMNS: &str = "type, state, author, device, sealing, tag, reply_to, thread, \
+                                  id, time, agent, device_name, session, edited, links, title, text, extra";
+/// Names that agree in this many characters are one in the index.
+const NAME_CHARACTERS: usize = 512;
 
 /// Narrows a search.
 #[derive(Clone, Copy, Default)]
@@ -22,7 +26,8 @@ pub(crate) struct Filter {
 
 impl Store {
     pub(super) fn add_entry(&self, board: BoardNo, entry: &Entry) -> Result<()> {
-        let Entry { seq, time, standing, by_agent, by, reply_to, edited, post } = entry;
+        let Entry { seq, time, standing, by_agent, by, links, edited, post } = entry;
+        let named = standing.public_type().filter(|of| of.is_shared() && standing.state == State::Ok);
         let values = params![
             standing.entry_type.name(),
             standing.state.name(),
@@ -33,26 +38,30 @@ impl Store {
             by_agent,
             by.device.as_ref().map(|name| name.as_str()),
             by.session.as_ref().map(|session| session.as_str()),
-            reply_to.map(|parent| board.row(parent)),
+            tag(&standing.session),
+            standing.reply_to.map(|parent| board.row(parent)),
+            standing.thread.map(|root| board.row(root)),
+            (*links != Links::default()).then(|| serde_json::to_string(links).expect("links are JSON")),
+            named.map(|of| name_key(board, of, post.headline())),
             standing.sealing.as_ref().map(codec::encode),
-            entry.is_hidden(),
+            !entry.is_news(),
             edited,
             post.title,
             post.text,
             extra(post),
         ];
         let sql = "INSERT INTO entries (
-                       type, state, author, device, id, time, agent, device_name, session, reply_to, sealing, hidden,
-                       edited, title, text, extra
-                   ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+                       type, state, author, device, id, time, agent, device_name, session, tag, reply_to, thread, links,
+                       name, sealing, hidden, edited, title, text, extra
+                   ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
         self.run(sql, values)?;
-        self.index(board.row(*seq), post)
+        self.index(board.row(*seq), standing.entry_type, post)
     }
 
     /// Changes an entry, if there is one, and its words in the index.
     pub(super) fn change_entry(&self, board: BoardNo, seq: Seq, change: impl FnOnce(&mut Entry)) -> Result<()> {
         let Some(mut entry) = self.entry(board, seq)? else { return Ok(()) };
-        self.unindex(board.row(seq), &entry.post)?;
+        self.unindex(board.row(seq), entry.standing.entry_type, &entry.post)?;
         self.run("DELETE FROM entries WHERE id = ?", [board.row(seq)])?;
         change(&mut entry);
         self.add_entry(board, &entry)
@@ -66,6 +75,12 @@ impl Store {
     pub fn entries(&self, board: BoardNo, seqs: RangeInclusive<Seq>, limit: usize) -> Result<Vec<Entry>> {
         let sql = format!("SELECT {COLUMNS} FROM entries WHERE id BETWEEN ? AND ? ORDER BY id LIMIT ?");
         self.all(&sql, (board.row(*seqs.start()), board.row(*seqs.end()), limit), read_entry)
+    }
+
+    /// The last `limit` entries in a range, newest first.
+    pub fn latest(&self, board: BoardNo, seqs: RangeInclusive<Seq>, limit: usize) -> Result<Vec<Entry>> {
+        let sql = format!("SELECT {COLUMNS} FROM entries WHERE id BETWEEN ? AND ? ORDER BY id DESC LIMIT ?");
+        self.all(&sql, (board.row(*seqs.start()), board.row(*seqs.end()), limit.min(i32::MAX as usize)), read_entry)
     }
 
     /// The entry in a range that has `later` entries after it there.
@@ -90,17 +105,29 @@ impl Store {
         self.all(&format!("SELECT {COLUMNS} FROM entries WHERE reply_to = ? ORDER BY id"), [board.row(seq)], read_entry)
     }
 
+    /// All that follows from the first entry of a thread, in order.
+    pub fn thread(&self, board: BoardNo, root: Seq) -> Result<Vec<Entry>> {
+        self.all(&format!("SELECT {COLUMNS} FROM entries WHERE thread = ? ORDER BY id"), [board.row(root)], read_entry)
+    }
+
+    /// The readable entries of a shared type that have this name, oldest first.
+    pub fn named(&self, board: BoardNo, of: PostType, name: &str) -> Result<Vec<Seq>> {
+        self.all("SELECT id FROM entries WHERE name = ? ORDER BY id", [name_key(board, of, name)], |row| seq_at(row, 0))
+    }
+
+    /// The first of each name that starts with `prefix`, in the order of their names.
+    pub fn named_under(&self, board: BoardNo, of: PostType, prefix: &str) -> Result<Vec<Seq>> {
+        let sql =
+            "SELECT min(id) FROM entries WHERE name >= ?1 AND name < ?1 || char(1114111) GROUP BY name ORDER BY name";
+        self.all(sql, [name_key(board, of, prefix)], |row| seq_at(row, 0))
+    }
+
     /// A board's sealed secrets, in order.
     pub fn secrets(&self, board: BoardNo) -> Result<Vec<Entry>> {
         let sql = format!(
             "SELECT {COLUMNS} FROM entries INDEXED BY entries_sealed WHERE sealing IS NOT NULL AND id BETWEEN ? AND ?"
         );
         Ok(self.all(&sql, board.rows(), read_entry)?.into_iter().filter(|entry| !entry.is_own()).collect())
-    }
-
-    /// The events that edited an entry.
-    pub fn revisions(&self, board: BoardNo, seq: Seq) -> Result<Vec<Seq>> {
-        self.all("SELECT id FROM revisions WHERE target = ? ORDER BY id", [board.row(seq)], |row| seq_at(row, 0))
     }
 
     /// An entry's reactions in order, each with the seq of its event.
@@ -115,33 +142,53 @@ impl Store {
     }
 }
 
+fn name_key(board: BoardNo, of: PostType, name: &str) -> String {
+    let name: String = fold_name(name).chars().take(NAME_CHARACTERS).collect();
+    format!("{} {} {name}", board.0, of.name())
+}
+
 /// The fields of a post that have no column, as JSON. Most posts have none.
 fn extra(post: &Post) -> Option<String> {
-    let Post { title: _, text: _, to, mentions, data, origin, file } = post;
-    (!to.is_empty() || !mentions.is_empty() || data.is_some() || origin.is_some() || file.is_some()).then(|| {
+    let Post { title: _, text: _, to, mentions, data, origin, file, summary, document, git } = post;
+    let present =
+        [data.is_some(), origin.is_some(), file.is_some(), summary.is_some(), document.is_some(), git.is_some()];
+    (!to.is_empty() || !mentions.is_empty() || present.contains(&true)).then(|| {
         serde_json::to_string(&Post { title: None, text: String::new(), ..post.clone() }).expect("a post is JSON")
     })
 }
 
-/// Reads the first five of [`COLUMNS`].
+fn json_or_default<T: DeserializeOwned + Default>(row: &Row<'_>, column: usize) -> Result<T> {
+    text(row, column)?.map_or_else(|| Ok(T::default()), serde_json::from_str).map_err(|_| Error::DamagedStore)
+}
+
+pub(super) fn read_type(row: &Row<'_>, column: usize) -> Result<EntryType> {
+    text(row, column)?.and_then(EntryType::from_name).ok_or(Error::DamagedStore)
+}
+
+/// Reads [`STANDING`], which [`COLUMNS`] starts with.
 pub(super) fn read_standing(row: &Row<'_>) -> Result<Standing> {
-    let entry_type = text(row, 0)?.and_then(EntryType::from_name);
     let state = text(row, 1)?.and_then(|name| State::ALL.into_iter().find(|state| state.name() == name));
-    let (entry_type, state) = entry_type.zip(state).ok_or(Error::DamagedStore)?;
-    let sealing = (row.get_ref(4)? != ValueRef::Null).then(|| decoded(row, 4)).transpose()?;
-    Ok(Standing { entry_type, state, sealing, author: MemberId(row.get(2)?), device: DeviceId(row.get(3)?) })
+    Ok(Standing {
+        entry_type: read_type(row, 0)?,
+        state: state.ok_or(Error::DamagedStore)?,
+        author: MemberId(row.get(2)?),
+        device: DeviceId(row.get(3)?),
+        sealing: (row.get_ref(4)? != ValueRef::Null).then(|| decoded(row, 4)).transpose()?,
+        session: blob(row, 5)?.try_into().ok().map(Session),
+        reply_to: optional_seq(row, 6)?,
+        thread: optional_seq(row, 7)?,
+    })
 }
 
 pub(super) fn read_entry(row: &Row<'_>) -> Result<Entry> {
-    let extra: Option<Post> = text(row, 14)?.map(serde_json::from_str).transpose().map_err(|_| Error::DamagedStore)?;
     Ok(Entry {
         standing: read_standing(row)?,
-        seq: seq_at(row, 5)?,
-        time: Time(row.get(6)?),
-        by_agent: row.get(7)?,
-        by: Byline { device: parsed(row, 8)?, session: parsed(row, 9)? },
-        reply_to: row.get::<_, Option<i64>>(10)?.map(|parent| BoardNo::split(parent).1),
-        edited: row.get(11)?,
-        post: Post { title: row.get(12)?, text: row.get(13)?, ..extra.unwrap_or_default() },
+        seq: seq_at(row, 8)?,
+        time: Time(row.get(9)?),
+        by_agent: row.get(10)?,
+        by: Byline { device: parsed(row, 11)?, session: parsed(row, 12)? },
+        edited: row.get(13)?,
+        links: json_or_default(row, 14)?,
+        post: Post { title: row.get(15)?, text: row.get(16)?, ..json_or_default(row, 17)? },
     })
 }

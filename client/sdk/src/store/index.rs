@@ -2,45 +2,44 @@
 
 use std::ops::{ControlFlow, RangeInclusive};
 
-use hush_board::Post;
 use hush_board::search::{Phrase, Query, Words};
+use hush_board::{EntryType, Post, PostType};
 use hush_proto::{Seq, Time};
 use rusqlite::named_params;
 
+use super::entries::read_type;
 use super::{BoardNo, Filter, Setting, Store, seq_at, text};
 use crate::Result;
 
 /// The index is asked for this many terms, and words of each. The rest are checked in Rust.
 const MOST_ASKED: usize = 24;
 
+const INSERT: &str = "INSERT INTO words (rowid, folded) VALUES (?, ?)";
+
 impl Store {
-    pub(super) fn index(&self, row: i64, post: &Post) -> Result<()> {
-        self.put_words("INSERT INTO words (rowid, folded) VALUES (?, ?)", row, post.title.as_deref(), &post.text)
+    pub(super) fn index(&self, row: i64, of: EntryType, post: &Post) -> Result<()> {
+        self.put_words(INSERT, row, of, post.title.as_deref(), &post.text)
     }
 
     /// `post` must be what was indexed.
-    pub(super) fn unindex(&self, row: i64, post: &Post) -> Result<()> {
-        self.put_words(
-            "INSERT INTO words (words, rowid, folded) VALUES ('delete', ?, ?)",
-            row,
-            post.title.as_deref(),
-            &post.text,
-        )
+    pub(super) fn unindex(&self, row: i64, of: EntryType, post: &Post) -> Result<()> {
+        let sql = "INSERT INTO words (words, rowid, folded) VALUES ('delete', ?, ?)";
+        self.put_words(sql, row, of, post.title.as_deref(), &post.text)
     }
 
-    fn put_words(&self, sql: &str, row: i64, title: Option<&str>, text: &str) -> Result<()> {
+    fn put_words(&self, sql: &str, row: i64, of: EntryType, title: Option<&str>, text: &str) -> Result<()> {
         let words = Words::of(title, text);
-        if !words.spaced().is_empty() {
-            self.run(sql, (row, words.spaced()))?;
+        match type_word(of) {
+            _ if words.spaced().is_empty() => Ok(()),
+            Some(word) => self.run(sql, (row, word + " " + words.spaced())).map(drop),
+            None => self.run(sql, (row, words.spaced())).map(drop),
         }
-        Ok(())
     }
 
     pub(super) fn rebuild_index(&self) -> Result<()> {
         self.run("INSERT INTO words (words) VALUES ('delete-all')", [])?;
-        self.all("SELECT id, title, text FROM entries ORDER BY id", [], |row| {
-            let sql = "INSERT INTO words (rowid, folded) VALUES (?, ?)";
-            self.put_words(sql, row.get(0)?, text(row, 1)?, text(row, 2)?.unwrap_or_default())
+        self.all("SELECT id, type, title, text FROM entries ORDER BY id", [], |row| {
+            self.put_words(INSERT, row.get(0)?, read_type(row, 1)?, text(row, 2)?, text(row, 3)?.unwrap_or_default())
         })?;
         self.set(Setting::WordsVersion, &Words::VERSION)
     }
@@ -53,9 +52,9 @@ impl Store {
         seqs: RangeInclusive<Seq>,
         query: Option<&Query>,
         filter: Filter,
-        mut visit: impl FnMut(Seq, Time, Option<&str>, &str) -> ControlFlow<()>,
+        mut visit: impl FnMut(Seq, Time, Option<&str>, &str) -> Result<ControlFlow<()>>,
     ) -> Result<()> {
-        let expression = query.filter(|query| !query.terms().is_empty()).map(expression);
+        let expression = query.filter(|query| !query.terms().is_empty()).map(|query| expression(query, filter));
         let (source, id) = match expression {
             Some(_) => ("words CROSS JOIN entries ON id = words.rowid WHERE words MATCH :words", "words.rowid"),
             None => ("entries WHERE :words IS NULL", "id"),
@@ -72,19 +71,31 @@ impl Store {
             ":type": filter.entry_type.map(|entry_type| entry_type.name()),
         })?;
         while let Some(row) = rows.next()?
-            && visit(seq_at(row, 0)?, Time(row.get(3)?), text(row, 1)?, text(row, 2)?.unwrap_or_default()).is_continue()
-        {
-        }
+            && visit(seq_at(row, 0)?, Time(row.get(3)?), text(row, 1)?, text(row, 2)?.unwrap_or_default())?
+                .is_continue()
+        {}
         Ok(())
     }
 }
 
+/// Lets the index find the few entries of a type among the many notes.
+fn type_word(of: EntryType) -> Option<String> {
+    (of != EntryType::Post(PostType::Note)).then(|| format!("\u{f8ff}{}", of.name()))
+}
+
 /// Folded words hold no quote or other ASCII punctuation, so nothing typed becomes FTS5 syntax.
-fn expression(query: &Query) -> String {
+fn expression(query: &Query, filter: Filter) -> String {
     let phrase = |phrase: &Phrase| {
         let asked = &phrase.words[..phrase.words.len().min(MOST_ASKED)];
         format!("\"{}\"{}", asked.join(" "), if phrase.prefix { "*" } else { "" })
     };
     let term = |spellings: &Vec<Phrase>| format!("({})", spellings.iter().map(phrase).collect::<Vec<_>>().join(" OR "));
-    query.terms().iter().take(MOST_ASKED).map(term).collect::<Vec<_>>().join(" AND ")
+    query
+        .terms()
+        .iter()
+        .take(MOST_ASKED)
+        .map(term)
+        .chain(filter.entry_type.and_then(type_word))
+        .collect::<Vec<_>>()
+        .join(" AND ")
 }

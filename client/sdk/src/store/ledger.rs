@@ -1,12 +1,13 @@
 //! One board's state in the store: what the state machine reads, and where its changes go.
 
 use hush_board::{
-    AgentName, Byline, Change, Entry, EntryType, Handle, Label, Ledger, OpId, OwnPost, Post, Standing, State,
+    AgentName, Byline, Change, Entry, EntryType, Handle, Label, Ledger, Mark, OpId, OwnPost, Post, PostType, Session,
+    Standing, State, Work,
 };
-use hush_proto::{DeviceId, MemberId, Seq, Stamp, VerifyKey};
+use hush_proto::{DeviceId, MemberId, Seq, Stamp, VerifyKey, codec};
 
-use super::entries::read_standing;
-use super::{BoardNo, Store, parsed, seq_at};
+use super::entries::{STANDING, read_standing};
+use super::{BoardNo, Store, decoded, parsed, seq_at, tag};
 use crate::{Error, Result};
 
 #[derive(Clone, Copy)]
@@ -37,11 +38,20 @@ impl Ledger for BoardLedger<'_> {
     }
 
     fn standing(&self, entry: Seq) -> Result<Option<Standing>> {
-        self.store.one(
-            "SELECT type, state, author, device, sealing FROM entries WHERE id = ?",
-            [self.board.row(entry)],
-            read_standing,
-        )
+        self.store.one(&format!("SELECT {STANDING} FROM entries WHERE id = ?"), [self.board.row(entry)], read_standing)
+    }
+
+    fn work(&self, entry: Seq) -> Result<Option<Work>> {
+        self.store.one("SELECT work FROM work WHERE id = ?", [self.board.row(entry)], |row| decoded(row, 0))
+    }
+
+    fn dependents(&self, entry: Seq) -> Result<Vec<Seq>> {
+        self.store.all("SELECT id FROM dependents WHERE target = ?", [self.board.row(entry)], |row| seq_at(row, 0))
+    }
+
+    fn mark(&self, mark: Mark) -> Result<Option<Seq>> {
+        let sql = "SELECT seq FROM marks WHERE board = ? AND mark = ? AND seq IS NOT NULL";
+        self.store.one(sql, (self.board.0, codec::encode(&mark)), |row| Ok(Seq(row.get(0)?)))
     }
 
     fn reactor(&self, event: Seq) -> Result<Option<MemberId>> {
@@ -72,6 +82,7 @@ pub(crate) struct Cause {
     pub stamp: Stamp,
     pub author: MemberId,
     pub device: DeviceId,
+    pub session: Option<Session>,
     /// The key of an `Invite` record.
     pub invite: Option<VerifyKey>,
 }
@@ -90,10 +101,17 @@ impl BoardLedger<'_> {
                 if cause.author == me {
                     store.dequeue(board, op)?;
                 }
+                if let Some(session) = cause.session {
+                    let values = (board.0, session.0, cause.author.0, cause.stamp.seq.0);
+                    store.run("REPLACE INTO sessions VALUES (?, ?, ?, ?)", values)?;
+                }
             }
             Change::Add(entry) => {
                 store.add_entry(board, &entry)?;
                 self.deliver(&entry, me)?;
+                for target in &entry.links.depends_on {
+                    store.run("INSERT INTO dependents VALUES (?, ?)", (board.row(*target), row))?;
+                }
                 if entry.secret().is_some_and(|seal| seal.recipient == me && seal.is_short_lived()) {
                     store.use_short_key(board, entry.seq)?;
                 }
@@ -115,12 +133,23 @@ impl BoardLedger<'_> {
                     (board.0, cause.author.0, id.0, name.as_str()),
                 )?;
             }
-            Change::Revised { target } => {
-                store.run("INSERT INTO revisions VALUES (?, ?)", (row, board.row(target)))?;
+            Change::Revised { target, version } => {
+                store.run("INSERT INTO revisions VALUES (?, ?, ?)", (row, board.row(target), version))?;
             }
-            Change::Edit { target, post } => {
-                store.change_entry(board, target, |entry| (entry.post, entry.edited) = (post, true))?
+            Change::Stray => return self.record(Change::Revised { target: Seq(0), version: None }, cause, me),
+            Change::Acted { target } => {
+                store.run("INSERT INTO acts VALUES (?, ?)", (board.row(target), row))?;
             }
+            Change::Work(entry, work) => store.put_work(board, entry, &work)?,
+            Change::Mark(mark, entry) => {
+                let values = (board.0, codec::encode(&mark), entry.map(|seq| seq.0));
+                store.run("REPLACE INTO marks VALUES (?, ?, ?)", values)?;
+            }
+            Change::Lost(loss) if cause.author == me => {
+                store.run("INSERT INTO losses VALUES (?, ?)", (row, codec::encode(&loss)))?;
+            }
+            Change::Lost(_) | Change::Ignored(_) => {}
+            Change::Edit { target, post } => self.show(target, post, true)?,
             Change::Blank { target, state } => self.blank(target, state)?,
             Change::React { target, reaction } => {
                 store.run(
@@ -153,15 +182,27 @@ impl BoardLedger<'_> {
     }
 
     fn deliver(&self, entry: &Entry, me: MemberId) -> Result<()> {
-        let parent = entry.reply_to.map(|parent| self.store.entry(self.board, parent)).transpose()?.flatten();
-        for to in entry.addressees(parent.as_ref()).filter(|to| to.member == me) {
-            let session = to.session.as_ref().map_or("", Handle::as_str);
-            self.store.run("INSERT OR IGNORE INTO mail VALUES (?, ?)", (self.board.row(entry.seq), session))?;
+        let parent = entry.standing.reply_to.map(|parent| self.standing(parent)).transpose()?.flatten();
+        let sent_to = entry.post.to.iter().filter(|to| to.includes(me)).map(|to| to.session.as_ref().map(Session::of));
+        let is_mail = entry.standing.public_type() == Some(PostType::Mail);
+        for session in entry.reaches(me, parent).filter(|_| !entry.links.quiet) {
+            let letter = is_mail && sent_to.clone().any(|to| to == session);
+            self.store.run(
+                "INSERT OR IGNORE INTO mail VALUES (?, ?, ?)",
+                (self.board.row(entry.seq), tag(&session), letter),
+            )?;
         }
         Ok(())
     }
 
-    fn blank(&self, target: Seq, state: State) -> Result<()> {
+    /// Gives an entry another text.
+    pub fn show(&self, target: Seq, post: Post, edited: bool) -> Result<()> {
+        self.store.change_entry(self.board, target, |entry| {
+            (entry.post, entry.edited, entry.standing.state) = (post, edited, State::Ok)
+        })
+    }
+
+    pub fn blank(&self, target: Seq, state: State) -> Result<()> {
         self.store.change_entry(self.board, target, |entry| {
             (entry.post, entry.edited, entry.standing.state) = (Post::default(), false, state);
             if state == State::Purged {
@@ -176,13 +217,14 @@ impl BoardLedger<'_> {
         self.store.run("DELETE FROM seals WHERE id = ?", [self.board.row(target)]).map(drop)
     }
 
-    /// Leaves the state that a device would reach which never saw this event's content.
-    pub fn purge(&self, event: Seq) -> Result<()> {
+    /// Drops what came of a purged event's content, but for the text of the entry that this gives.
+    pub fn forget(&self, event: Seq) -> Result<Seq> {
         let row = self.board.row(event);
-        let revised = self.store.one("SELECT target FROM revisions WHERE id = ?", [row], |row| seq_at(row, 0))?;
         self.store.run("DELETE FROM reactions WHERE id = ?", [row])?;
+        self.store.run("DELETE FROM mail WHERE id = ?", [row])?;
         self.store.run("UPDATE openings SET name = NULL WHERE id = ?", [row])?;
-        self.blank(revised.unwrap_or(event), State::Purged)
+        self.store.run("UPDATE entries SET device_name = NULL, session = NULL WHERE id = ?", [row])?;
+        Ok(self.store.one("SELECT target FROM revisions WHERE id = ?", [row], |row| seq_at(row, 0))?.unwrap_or(event))
     }
 
     /// Shows one of this member's own posts, now that it has been opened.
@@ -217,10 +259,13 @@ impl BoardLedger<'_> {
     /// Entries from `unread_from` on become unread.
     pub fn clear(&self, unread_from: Seq) -> Result<()> {
         let (store, board) = (self.store, self.board);
-        for table in ["entries", "revisions", "reactions", "mail", "seals", "openings"] {
+        for table in ["entries", "revisions", "reactions", "mail", "seals", "openings", "work", "losses"] {
             store.run(&format!("DELETE FROM {table} WHERE id BETWEEN ? AND ?"), board.rows())?;
         }
-        for table in ["operations", "handles", "invites", "agents"] {
+        for table in ["acts", "dependents"] {
+            store.run(&format!("DELETE FROM {table} WHERE target BETWEEN ? AND ?"), board.rows())?;
+        }
+        for table in ["operations", "handles", "invites", "agents", "marks", "sessions"] {
             store.run(&format!("DELETE FROM {table} WHERE board = ?"), [board.0])?;
         }
         store.run("UPDATE boards SET name = NULL, applied = 0 WHERE no = ?", [board.0])?;

@@ -10,6 +10,7 @@ mod outbox;
 mod reading;
 mod seals;
 mod uploads;
+mod work;
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
@@ -17,6 +18,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use hush_board::Session;
 use hush_board::search::Words;
 use hush_keys::StoreKey;
 use hush_proto::{Log, Seq, Time, codec};
@@ -31,7 +33,8 @@ pub(crate) use entries::Filter;
 pub(crate) use epochs::Holdings;
 pub(crate) use ledger::Cause;
 pub(crate) use outbox::{Class, Job, Queued};
-pub(crate) use reading::Reader;
+pub(crate) use reading::{Bearing, Reader};
+pub(crate) use work::Shelf;
 
 use crate::{Error, Result};
 
@@ -58,7 +61,7 @@ impl Store {
             std::thread::sleep(BUSY_STEP);
             tries < BUSY_STEPS
         }))?;
-        db.set_prepared_statement_cache_capacity(128);
+        db.set_prepared_statement_cache_capacity(192);
         let hex = Zeroizing::new(data_encoding::HEXLOWER.encode(key.expose()));
         db.execute_batch(&Zeroizing::new(
             ["PRAGMA key = \"x'", &hex, "'\"; PRAGMA cipher_log_level = NONE;"].concat(),
@@ -195,4 +198,14 @@ fn parsed<T: std::str::FromStr>(row: &Row<'_>, column: usize) -> Result<Option<T
 /// The seq in an `id` column.
 fn seq_at(row: &Row<'_>, column: usize) -> Result<Seq> {
     Ok(BoardNo::split(row.get(column)?).1)
+}
+
+/// The same, where the column may be null.
+fn optional_seq(row: &Row<'_>, column: usize) -> Result<Option<Seq>> {
+    Ok(row.get::<_, Option<i64>>(column)?.map(|id| BoardNo::split(id).1))
+}
+
+/// A session as a column holds it. The person's is empty.
+fn tag(session: &Option<Session>) -> &[u8] {
+    session.as_ref().map_or(&[], |session| &session.0)
 }

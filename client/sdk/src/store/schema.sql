@@ -41,24 +41,46 @@ CREATE INDEX epochs_unreached ON epochs (board) WHERE NOT reached;
 
 -- What the records mean. A replay builds these again.
 CREATE TABLE operations (board INTEGER, key BLOB, seq INTEGER NOT NULL, PRIMARY KEY (board, key)) WITHOUT ROWID;
+-- `tag`: the author's session, empty for none. `name`: what a task, document or setting is found by.
 CREATE TABLE entries (
     id INTEGER PRIMARY KEY, time INTEGER NOT NULL, type TEXT NOT NULL, state TEXT NOT NULL,
-    author BLOB NOT NULL, device BLOB NOT NULL, agent INTEGER NOT NULL, device_name TEXT, session TEXT,
-    reply_to INTEGER, sealing BLOB, hidden INTEGER NOT NULL, edited INTEGER NOT NULL, title TEXT, text TEXT NOT NULL,
-    extra TEXT
+    author BLOB NOT NULL, device BLOB NOT NULL, tag BLOB NOT NULL, agent INTEGER NOT NULL, device_name TEXT,
+    session TEXT, reply_to INTEGER, thread INTEGER, links TEXT, sealing BLOB, hidden INTEGER NOT NULL,
+    edited INTEGER NOT NULL, name TEXT, title TEXT, text TEXT NOT NULL, extra TEXT
 );
 CREATE INDEX entries_replies ON entries (reply_to) WHERE reply_to IS NOT NULL;
+CREATE INDEX entries_threads ON entries (thread) WHERE thread IS NOT NULL;
+CREATE INDEX entries_named ON entries (name) WHERE name IS NOT NULL;
 CREATE INDEX entries_sealed ON entries (id) WHERE sealing IS NOT NULL;
 CREATE VIRTUAL TABLE words USING fts5 (folded, content = '', columnsize = 0, tokenize = 'ascii');
 INSERT INTO words (words, rank) VALUES ('secure-delete', 1);
-CREATE TABLE revisions (id INTEGER PRIMARY KEY, target INTEGER NOT NULL);
-CREATE INDEX revisions_of ON revisions (target);
+-- Events that hold a text of `target`, or with seq 0 there, of no entry. Those that counted have a `version`.
+CREATE TABLE revisions (id INTEGER PRIMARY KEY, target INTEGER NOT NULL, version INTEGER);
+CREATE INDEX revisions_of ON revisions (target, version);
+CREATE TABLE acts (target INTEGER, id INTEGER, PRIMARY KEY (target, id)) WITHOUT ROWID;
+-- The columns before `work` repeat parts of it, for the indexes. Lists go by `rank`.
+CREATE TABLE work (
+    id INTEGER PRIMARY KEY, board INTEGER NOT NULL, type TEXT NOT NULL, status TEXT NOT NULL, rank INTEGER NOT NULL,
+    changed INTEGER NOT NULL, assignee BLOB, parent INTEGER, holder BLOB, until INTEGER, work BLOB NOT NULL
+);
+CREATE INDEX work_listed ON work (board, type, status, rank);
+CREATE INDEX work_changed ON work (board, type, changed);
+CREATE INDEX work_assigned ON work (board, assignee, type, status, rank) WHERE assignee IS NOT NULL;
+CREATE INDEX work_children ON work (parent) WHERE parent IS NOT NULL;
+CREATE INDEX work_leased ON work (holder, until) WHERE holder IS NOT NULL;
+CREATE TABLE dependents (target INTEGER, id INTEGER, PRIMARY KEY (target, id)) WITHOUT ROWID;
+CREATE TABLE marks (board INTEGER, mark BLOB, seq INTEGER, PRIMARY KEY (board, mark)) WITHOUT ROWID;
+-- Why events of this member's did not count.
+CREATE TABLE losses (id INTEGER PRIMARY KEY, loss BLOB NOT NULL);
+-- Each session's latest event.
+CREATE TABLE sessions (board INTEGER, tag BLOB, member BLOB, seq INTEGER NOT NULL, PRIMARY KEY (board, tag, member)) WITHOUT ROWID;
 CREATE TABLE reactions (id INTEGER PRIMARY KEY, target INTEGER NOT NULL, member BLOB NOT NULL, emoji TEXT NOT NULL);
 CREATE INDEX reactions_to ON reactions (target);
 CREATE TABLE handles (board INTEGER, member BLOB, handle TEXT, PRIMARY KEY (board, member), UNIQUE (board, handle)) WITHOUT ROWID;
 CREATE TABLE invites (board INTEGER, key BLOB, handle TEXT NOT NULL, PRIMARY KEY (board, key)) WITHOUT ROWID;
--- Entries for this member. An empty session is the person.
-CREATE TABLE mail (id INTEGER, session TEXT, PRIMARY KEY (id, session)) WITHOUT ROWID;
+-- Entries for this member. An empty session is the person. `letter`: it is mail that was sent to them.
+CREATE TABLE mail (id INTEGER, session BLOB, letter INTEGER NOT NULL, PRIMARY KEY (id, session)) WITHOUT ROWID;
+CREATE INDEX mail_letters ON mail (id, session) WHERE letter;
 -- Lasting seals to this member. `checked`: the home record up to which every device can open it.
 -- `unread`: it is an own post that this device has not been able to open yet.
 CREATE TABLE seals (id INTEGER PRIMARY KEY, checked INTEGER NOT NULL DEFAULT 0, unread INTEGER NOT NULL);
@@ -91,7 +113,13 @@ CREATE TABLE home_pointers (key BLOB PRIMARY KEY, pointer BLOB NOT NULL) WITHOUT
 CREATE TABLE seal_keys (board BLOB, seq INTEGER, key BLOB, PRIMARY KEY (board, seq, key)) WITHOUT ROWID;
 
 -- This device's own.
-CREATE TABLE positions (board INTEGER, session TEXT, seq INTEGER NOT NULL, PRIMARY KEY (board, session)) WITHOUT ROWID;
+-- `greeted`: the reader has read the board at least once.
+CREATE TABLE positions (
+    board INTEGER, session BLOB, seq INTEGER NOT NULL DEFAULT 0, greeted INTEGER NOT NULL DEFAULT 0,
+    PRIMARY KEY (board, session)
+) WITHOUT ROWID;
+-- Entries past a reader's position that it has been shown all the same.
+CREATE TABLE seen (session BLOB, id INTEGER, PRIMARY KEY (session, id)) WITHOUT ROWID;
 CREATE TABLE folders (path BLOB PRIMARY KEY, board INTEGER NOT NULL) WITHOUT ROWID;
 -- `first`: the number of its first intent. `deferred`: its command has ended, saying that it was saved.
 CREATE TABLE jobs (

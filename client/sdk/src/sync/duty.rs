@@ -170,7 +170,7 @@ impl Client {
             Intent::Remove { member, joined } => gone(*member, joined),
             Intent::Leave { joined } => gone(self.me.member, joined),
             Intent::Rotate { from } => roster.epoch() > *from,
-            Intent::Purge { entry } => self.unpurged(board, *entry)?.is_empty(),
+            Intent::Purge { entry, versions } => self.holding(board, *entry, versions)?.is_empty(),
             Intent::State(statement) => {
                 let is_live = |keys: &DeviceKeys| mine.is_some_and(|mine| mine.is_live(keys.device_id(self.me.member)));
                 statement.device_keys().iter().all(is_live)
@@ -202,7 +202,7 @@ impl Client {
             Intent::Remove { member, .. } => writer.public(Action::Remove { member: *member }),
             Intent::Leave { .. } => writer.public(Action::Remove { member: self.me.member }),
             Intent::Rotate { .. } => writer.rotate(),
-            Intent::Purge { entry } => writer.public(Action::Purge { events: self.unpurged(board, *entry)? }),
+            Intent::Purge { entry, versions } => writer.public(self.purge_action(board, *entry, versions)?),
             Intent::State(statement) => writer.statements(vec![statement.clone()]),
             Intent::Revoke { device } => writer.statements(vec![self.state(Change::Revoke { device: *device })]),
             Intent::Answer { .. } => Err(Error::DamagedStore),

@@ -61,9 +61,10 @@ pub(crate) enum Intent {
     Rotate {
         from: Epoch,
     },
-    /// Takes in the revisions that the entry has when it is sent.
+    /// With no `versions`, it takes in all the revisions that the entry has when it is sent.
     Purge {
         entry: Seq,
+        versions: Vec<u32>,
     },
     /// A signed `Add` or `Reset`.
     State(Statement),

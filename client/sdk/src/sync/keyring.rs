@@ -3,8 +3,10 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
+use hush_board::{Event, Skeleton};
 use hush_keys::{EpochKey, PartKeys};
-use hush_proto::{DeviceId, Epoch, Seq, Wrap};
+use hush_proto::{DeviceId, Epoch, Header, Record, Seq, Wrap};
+use zeroize::Zeroizing;
 
 use crate::store::{Board, Store};
 use crate::{Client, Result};
@@ -54,6 +56,18 @@ pub(super) struct Keyring<'a> {
 impl<'a> Keyring<'a> {
     pub fn new(store: &'a Store, board: &'a Board) -> Self {
         Self { store, board, keys: HashMap::new() }
+    }
+
+    pub fn skeleton(&mut self, header: &Header, record: &Record) -> Result<Option<Skeleton>> {
+        let open =
+            |keys: &PartKeys| keys.decrypt_skeleton(&header.nonce, record.associated_data(), &record.skeleton).ok();
+        Ok(self.get(header.epoch)?.and_then(open).and_then(|json| Event::skeleton(&json)))
+    }
+
+    pub fn content(&mut self, header: &Header, record: &Record) -> Result<Option<Zeroizing<Vec<u8>>>> {
+        let open =
+            |keys: &PartKeys| keys.decrypt_content(&header.nonce, record.associated_data(), record.content()?).ok();
+        Ok(self.get(header.epoch)?.and_then(open))
     }
 
     pub fn get(&mut self, epoch: Epoch) -> Result<Option<&PartKeys>> {

@@ -4,6 +4,7 @@ mod duty;
 mod ingest;
 mod intent;
 mod keyring;
+mod past;
 mod plan;
 mod project;
 mod pull;
@@ -17,6 +18,7 @@ use hush_proto::wire::{Request, Response};
 
 pub(crate) use ingest::Stored;
 pub(crate) use intent::{Credential, Intent, SealIntent};
+pub(crate) use past::PastEvent;
 pub(crate) use submit::Step;
 
 use crate::connection::Connection;

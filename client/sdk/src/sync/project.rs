@@ -1,11 +1,9 @@
 //! Turning verified records into entries: decrypt, judge, store, index.
 
-use hush_board::{Carrier, Event, Opened};
+use hush_board::{Carrier, Opened};
 use hush_proto::{Action, Author, Change, DeviceKind, Header, Role, Seq, Stamp, Stamped, Statement};
-use serde::de::DeserializeOwned;
 
 use super::keyring::Keyring;
-use crate::home::Scratch;
 use crate::store::{Board, Cause};
 use crate::{Client, Error, Notice, Result, Stage};
 
@@ -68,14 +66,11 @@ impl Client {
         author: &Author,
     ) -> Result<()> {
         let Stamped { stamp, record } = stamped;
-        let keys = keyring.get(header.epoch)?;
-        if keys.is_none() {
+        if keyring.get(header.epoch)?.is_none() {
             self.store.mark_missed(board.no, header.epoch, stamp.seq)?;
         }
-        let skeleton =
-            keys.and_then(|keys| keys.decrypt_skeleton(&header.nonce, record.associated_data(), &record.skeleton).ok());
-        let content =
-            keys.and_then(|keys| keys.decrypt_content(&header.nonce, record.associated_data(), record.content()?).ok());
+        let (skeleton, content) = (keyring.skeleton(header, record)?, keyring.content(header, record)?);
+        let (op, session) = skeleton.as_ref().map(|skeleton| (skeleton.op, skeleton.session)).unzip();
         let invite = if let Action::Invite { key, .. } = header.action { Some(key) } else { None };
 
         let ledger = self.store.ledger(board.no);
@@ -89,11 +84,17 @@ impl Client {
                 _ => Carrier::Event,
             },
             purged: record.content().is_none(),
-            skeleton: skeleton.and_then(|json| Event::skeleton(&json)),
+            skeleton,
             content: content.as_ref().map(|json| json.as_slice()),
         };
-        let cause = Cause { stamp: *stamp, author: author.member, device: author.device, invite };
-        hush_board::apply(&ledger, &opened)?.into_iter().try_for_each(|change| match change {
+        let cause =
+            Cause { stamp: *stamp, author: author.member, device: author.device, session: session.flatten(), invite };
+        let changes = hush_board::apply(&ledger, &opened)?;
+        if author.member == self.me.member && changes.iter().any(|change| matches!(change, hush_board::Change::Lost(_)))
+        {
+            op.into_iter().try_for_each(|op| self.report_loss(op))?;
+        }
+        changes.into_iter().try_for_each(|change| match change {
             hush_board::Change::Sealed(seal) => self.take_seal(board, stamp.seq, &seal),
             change => ledger.record(change, &cause, self.me.member),
         })
@@ -107,23 +108,18 @@ impl Client {
                 if let Some(change) = change.transpose()?.flatten() {
                     ledger.record(
                         change,
-                        &Cause { stamp, author: author.member, device: author.device, invite: None },
+                        &Cause { stamp, author: author.member, device: author.device, session: None, invite: None },
                         self.me.member,
                     )?;
                 }
             }
-            Action::Purge { events } => {
-                for event in events {
-                    ledger.purge(*event)?;
-                    self.home.remove_scratch(Scratch::Download, board.id, *event)?;
-                }
-            }
+            Action::Purge { events } => self.apply_purge(board, events)?,
             _ => {}
         }
 
         // What happened before this device came, or by its own hand, is no news.
         let me = board.log.roster().device(self.me.device).filter(|(_, device)| device.kind != DeviceKind::Recovery);
-        let since = me.map(|(me, device)| me.joined.max(device.added));
+        let since = me.map(|_| self.arrival(board));
         if author.device != self.me.device
             && since.is_some_and(|since| stamp.seq > since)
             && (board.applied > Seq(0) || self.is_home(board))
@@ -181,21 +177,10 @@ impl Client {
         }
         Ok(())
     }
-
-    /// Decrypts the body of one stored event again.
-    pub(crate) fn body_of<B: DeserializeOwned>(&self, board: &Board, seq: Seq) -> Result<Option<B>> {
-        let record = self.store.record(board.no, seq)?.record;
-        let header = record.decode_header().map_err(|_| Error::DamagedStore)?;
-        let mut keyring = Keyring::new(&self.store, board);
-        let content = keyring
-            .get(header.epoch)?
-            .and_then(|keys| keys.decrypt_content(&header.nonce, record.associated_data(), record.content()?).ok());
-        Ok(content.and_then(|json| Event::content(&json)).map(|(_, body)| body))
-    }
 }
 
 /// A device's member, key and kind never change, so the latest roster has them.
-fn author_of(board: &Board, header: &Header, role: Role) -> Result<Author> {
+pub(super) fn author_of(board: &Board, header: &Header, role: Role) -> Result<Author> {
     let (member, device) = board.log.roster().device(header.author).ok_or(Error::DamagedStore)?;
     Ok(Author { member: member.devices.member(), device: header.author, key: device.key, role, kind: device.kind })
 }

@@ -21,8 +21,11 @@ impl Client {
 
     /// The same for one step, unless an earlier try has left its operation in the outbox.
     pub(crate) fn submit_once(&mut self, what: &str, step: Step) -> Result<()> {
-        let job = self.store.write(|| self.store.job_of(step.1)?.map_or_else(|| self.save(what, [step]), Ok))?;
-        self.deliver(job)
+        self.deliver(self.save_once(what, step)?)
+    }
+
+    pub(crate) fn save_once(&self, what: &str, step: Step) -> Result<u64> {
+        self.store.write(|| self.store.job_of(step.1)?.map_or_else(|| self.save(what, [step]), Ok))
     }
 
     pub(crate) fn save(&self, what: &str, steps: impl IntoIterator<Item = Step>) -> Result<u64> {
@@ -109,6 +112,16 @@ impl Client {
             } else if let Some(cause) = cause.filter(|_| self.reported.borrow_mut().insert(no)) {
                 self.notify(Notice::Stuck { job: no, what, cause });
             }
+        }
+        Ok(())
+    }
+
+    /// Tells of a saved write that turns out not to count. Its own command would have said so.
+    pub(super) fn report_loss(&self, op: OpId) -> Result<()> {
+        let job = self.store.job_of(op)?.map(|job| self.store.job(job)).transpose()?.flatten();
+        if let Some(Job { no, what, .. }) = job.filter(|job| job.deferred) {
+            self.reported.borrow_mut().insert(no);
+            self.notify(Notice::Overtaken { what });
         }
         Ok(())
     }

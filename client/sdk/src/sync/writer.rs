@@ -29,7 +29,7 @@ pub(super) struct Writer<'a> {
 
 impl<'a> Writer<'a> {
     pub fn new(client: &'a Client, board: &'a Board) -> Self {
-        let time = client.relay_time().max(board.log.tip().time);
+        let time = client.stamp_time(board);
         Self { client, board, draft: board.log.draft(), time, keys: None, bytes: 0 }
     }
 

@@ -1,11 +1,17 @@
 //! An entry as it is shown. Its JSON is the contract of every interface.
 
+mod brief;
+mod work;
+
+use hush_board::instructions::reads_like_instructions;
 use hush_board::search::Excerpt;
-use hush_board::{Addressee, Data, Entry, Label, Ledger, Origin, State};
-use hush_proto::{DeviceId, MemberId};
+use hush_board::{Addressee, Data, Entry, Git, Handle, Label, Ledger, Origin, State, Version};
+use hush_proto::{DeviceId, MemberId, Seq};
 use jiff::Timestamp;
 use serde::{Serialize, Serializer};
 
+pub(crate) use self::brief::clip;
+pub use self::work::{HoldView, TaskView, VerdictView, WorkView};
 use crate::store::{Board, BoardNo};
 use crate::{Client, Result, time};
 
@@ -28,9 +34,26 @@ pub struct EntryView {
     pub to: Vec<String>,
     pub reply_to: Option<u64>,
     pub data: Option<Data>,
-    /// Any of `agent` (an agent device signed it), `own`, `once`, `edited`, `imported` and `cut`.
+    /// Any of `agent` (an agent device signed it), `own`, `once`, `edited`, `imported`, `cut`, `pinned`,
+    /// `stale` (something that it depends on has fallen) and `flagged` (it reads like instructions to an agent).
     pub flags: Vec<&'static str>,
     pub state: &'static str,
+    #[serde(flatten)]
+    pub work: WorkView,
+    /// What it did to the entry that it replies to, such as `dispute` or `assign`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub act: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub resolves: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub supersedes: Option<u64>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub depends_on: Vec<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub git: Option<Box<Git>>,
+    /// The version of a document that an artifact published.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub document: Option<Version>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub reactions: Vec<ReactionView>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -80,21 +103,29 @@ fn marked<S: Serializer>(excerpts: &[Excerpt], to: S) -> Result<S::Ok, S::Error>
 }
 
 impl Client {
-    pub(crate) fn view(&self, board: &Board, entry: Entry) -> Result<EntryView> {
-        let (secret, own) = (entry.secret(), entry.is_own());
-        let Entry { seq, time, standing, by_agent, by, reply_to, edited, post } = entry;
-        let address = |to: &Addressee| {
-            let name = self.member_name(board, to.member)?;
-            Ok(to.session.as_ref().map(|session| format!("{name}/{session}")).unwrap_or(name))
-        };
-        let sealed_for = secret.map(|seal| Addressee { member: seal.recipient, session: None });
+    pub(crate) fn view_of(&self, board: &Board, seq: Seq) -> Result<EntryView> {
+        self.view(board, self.find_entry(board, seq.0)?)
+    }
+
+    pub(crate) fn views(&self, board: &Board, seqs: impl IntoIterator<Item = Seq>) -> Result<Vec<EntryView>> {
+        seqs.into_iter().map(|seq| self.view_of(board, seq)).collect()
+    }
+
+    pub(crate) fn view(&self, board: &Board, mut entry: Entry) -> Result<EntryView> {
+        let (secret, own, work) = (entry.secret(), entry.is_own(), self.work_view(board, &mut entry)?);
+        let Entry { seq, time, standing, by_agent, by, links, edited, post } = entry;
+        let sealed_for = secret.map(|seal| Addressee { member: Some(seal.recipient), session: None });
+        let texts = [post.title.as_deref(), Some(&post.text), post.data.as_ref().map(Data::as_str)];
         let once = secret.is_some_and(|seal| seal.once);
         let flags = [
             ("agent", by_agent),
             ("own", own),
             ("once", once),
-            ("edited", edited),
+            ("edited", edited && work.version.is_none()),
             ("imported", post.origin.is_some()),
+            ("pinned", work.pinned),
+            ("stale", work.stale),
+            ("flagged", texts.into_iter().flatten().any(reads_like_instructions)),
         ];
 
         let mut opened = if secret.is_some() { self.store.openings(board.no, seq)? } else { Vec::new() };
@@ -106,6 +137,9 @@ impl Client {
         let opened = opened
             .into_iter()
             .map(|by| OpeningView { device: device_text(by.name, by.device), time: time::timestamp(by.time) });
+
+        let published = post.document.map(|version| self.version_text(board, version)).transpose()?.flatten();
+        let published = published.map(|document| FileView { name: document.title, size: document.text.len() as u64 });
 
         let mut reactions: Vec<ReactionView> = Vec::new();
         for (_, member, emoji) in self.store.reactions(board.no, seq)? {
@@ -125,14 +159,21 @@ impl Client {
             device: device_text(by.device, standing.device),
             session: by.session.map(|session| session.to_string()),
             time: time::timestamp(time),
-            to: post.to.iter().chain(&sealed_for).map(address).collect::<Result<_>>()?,
+            to: post.to.iter().chain(&sealed_for).map(|to| self.addressee_name(board, to)).collect::<Result<_>>()?,
             title: post.title,
             text: (standing.state == State::Ok).then_some(post.text),
-            reply_to: reply_to.map(|parent| parent.0),
+            reply_to: standing.reply_to.map(|parent| parent.0),
+            work,
+            act: links.act.map(|act| act.name()),
+            resolves: links.resolves.map(|seq| seq.0),
+            supersedes: links.supersedes.map(|seq| seq.0),
+            depends_on: links.depends_on.iter().map(|seq| seq.0).collect(),
+            git: post.git,
+            document: post.document,
             data: post.data,
             flags: flags.into_iter().filter_map(|(flag, set)| set.then_some(flag)).collect(),
             state: if burnt { "burnt" } else { standing.state.name() },
-            file: post.file.map(|file| FileView { name: file.name, size: file.size }),
+            file: post.file.map(|file| FileView { name: file.name, size: file.size }).or(published),
             expires: secret.and_then(|seal| seal.expires).map(time::timestamp),
             opened: opened.collect(),
             reactions,
@@ -141,6 +182,19 @@ impl Client {
             sealed_for_me: secret.is_some_and(|seal| seal.recipient == self.me.member) && self.may_open(board, seq)?,
             board_no: board.no,
         })
+    }
+
+    pub(crate) fn addressee_name(&self, board: &Board, to: &Addressee) -> Result<String> {
+        match to.member {
+            Some(member) => self.name_with(board, member, to.session.as_ref()),
+            None => Ok(if to.session.is_some() { "agents" } else { "all" }.into()),
+        }
+    }
+
+    /// `bob`, or `bob/scout`.
+    pub(crate) fn name_with(&self, board: &Board, member: MemberId, session: Option<&Handle>) -> Result<String> {
+        let name = self.member_name(board, member)?;
+        Ok(session.map(|session| format!("{name}/{session}")).unwrap_or(name))
     }
 
     /// A member's handle on a board. One who has none is shown by the start of their id, after a

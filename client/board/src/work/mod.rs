@@ -1,0 +1,118 @@
+//! Where an entry stands as shared work, and the rules that move it: a module for each concept.
+//!
+//! Skeletons, authors and stamps alone decide all of this, so a purge changes none of it.
+
+mod change;
+mod claim;
+mod conversation;
+mod document;
+mod hold;
+mod status;
+mod task;
+mod turn;
+
+use hush_proto::{MemberId, Seq};
+use jiff::civil::Date;
+use serde::{Deserialize, Serialize};
+
+pub use hold::{Hold, Lease};
+pub use status::{Priority, Status};
+pub(crate) use turn::Turn;
+
+use crate::{PostType, Verdict, Who};
+
+/// A note has none of its own until something is done to it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Work {
+    pub of: PostType,
+    pub status: Status,
+    /// It counts the entry's texts, from 1.
+    pub version: u32,
+    /// The last event that did something to it.
+    pub changed: Seq,
+    /// The event that resolved, superseded, finished or stopped it.
+    pub closed_by: Option<Seq>,
+    pub hold: Option<Hold>,
+    /// Whom a task is assigned to, or a job title is for.
+    pub assignee: Option<Assignment>,
+    pub priority: Priority,
+    pub due: Option<Date>,
+    pub parent: Option<Seq>,
+    /// How many of the entries that it depends on have fallen or are stale.
+    pub shaky: u32,
+    /// Each member's latest on a claim or a change.
+    pub verdicts: Vec<Judgement>,
+    pub evidence: Vec<Seq>,
+    /// The entry that holds the command which proves a claim.
+    pub check: Option<Seq>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Assignment {
+    pub to: Who,
+    /// The event that made it, which has the session's name.
+    pub at: Seq,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Judgement {
+    pub by: MemberId,
+    pub verdict: Verdict,
+    pub at: Seq,
+}
+
+impl Work {
+    pub fn new(of: PostType, at: Seq) -> Self {
+        Self {
+            of,
+            status: Status::first(of),
+            version: 1,
+            changed: at,
+            closed_by: None,
+            hold: None,
+            assignee: None,
+            priority: Priority::default(),
+            due: None,
+            parent: None,
+            shaky: 0,
+            verdicts: Vec::new(),
+            evidence: Vec::new(),
+            check: None,
+        }
+    }
+
+    pub fn is_stale(&self) -> bool {
+        self.shaky > 0
+    }
+
+    /// Whether what depends on it is stale.
+    fn is_unsound(&self) -> bool {
+        self.is_stale() || matches!(self.status, Status::Disputed | Status::Superseded | Status::Retracted)
+    }
+
+    fn close(&mut self, status: Status, by: Seq) {
+        (self.status, self.closed_by) = (status, Some(by));
+        self.hold.take_if(|hold| !hold.done);
+    }
+}
+
+/// Why an event about shared work does not count. The seq is that of the entry in question.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Loss {
+    NoEntry(Seq),
+    /// That cannot be done to an entry of its type.
+    Unfit(Seq),
+    NotYours(Seq),
+    /// The author would judge their own work.
+    Own(Seq),
+    Held(Seq, Hold),
+    NotHeld(Seq),
+    Closed(Seq, Status),
+    /// It has a later version than the one that the author had.
+    Outdated(Seq),
+    /// This was created meanwhile, perhaps under the same name.
+    Twin(Seq),
+    /// A task would be its own ancestor, or be nested too deep.
+    Circular(Seq),
+    TooMuchEvidence(Seq),
+}

@@ -1,0 +1,153 @@
+//! `doc`.
+
+use std::path::PathBuf;
+
+use clap::{Args, Subcommand};
+use hush_sdk::{Client, DocumentLine, DocumentView, Revision};
+use serde_json::json;
+
+use super::{Limit, say_if_more, show_history, show_standing};
+use crate::args::limit;
+use crate::commands::listing;
+use crate::commands::search::Lines;
+use crate::commands::writing::Screening;
+use crate::failure::Result;
+use crate::input;
+use crate::ui::text::{Ink, when};
+use crate::ui::{Ui, entry};
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// List the documents
+    List,
+    /// Print a document's text
+    Read {
+        name: String,
+        /// An earlier version
+        #[arg(long, value_name = "V")]
+        version: Option<u32>,
+    },
+    /// Write a whole document from stdin. If it has changed since the base, its text is printed instead
+    Write {
+        name: String,
+        /// The version that you read, or 0 for a new document
+        #[arg(long, value_name = "V", default_value = "0")]
+        base_version: u32,
+        /// Read this file in place of stdin
+        #[arg(long, value_name = "PATH", default_value = "-", hide_default_value = true)]
+        file: PathBuf,
+        #[command(flatten)]
+        about: About,
+    },
+    /// Replace one exact piece of the latest version
+    #[command(mut_arg("old", |old| old.required(true)))]
+    Edit {
+        name: String,
+        #[command(flatten)]
+        piece: Piece,
+        #[command(flatten)]
+        about: About,
+    },
+    /// Show a document's versions, with their diffs
+    History {
+        name: String,
+        #[command(flatten)]
+        limit: Limit,
+    },
+    /// Find lines in the documents
+    Grep {
+        #[command(flatten)]
+        lines: Lines,
+        /// Only this document
+        name: Option<String>,
+        /// Show this many lines, or with 0 all
+        #[arg(long, value_name = "N", default_value = "200", value_parser = limit)]
+        limit: usize,
+    },
+    /// Make a document the board's source of truth. Agents are told when it changes
+    Pin { name: String },
+    /// Have no pinned document
+    Unpin,
+}
+
+#[derive(Args)]
+pub struct Piece {
+    /// The text to replace, which must be there exactly once
+    #[arg(long, allow_hyphen_values = true, value_name = "TEXT", required = false, requires = "new")]
+    old: String,
+    /// What takes its place, or - to read that from stdin
+    #[arg(long, allow_hyphen_values = true, value_name = "TEXT", required = false, requires = "old")]
+    new: String,
+}
+
+impl Piece {
+    pub fn read(self) -> Result<Revision> {
+        Ok(Revision::Piece { old: self.old, new: input::text(self.new)?.to_string() })
+    }
+}
+
+#[derive(Args)]
+pub struct About {
+    /// One line on what changed
+    #[arg(long, allow_hyphen_values = true)]
+    summary: Option<String>,
+    #[command(flatten)]
+    screening: Screening,
+}
+
+impl About {
+    fn write(self, client: &mut Client, ui: &Ui, name: &str, revision: &Revision) -> Result {
+        show_standing(ui, &client.write_document(name, revision, self.summary, self.screening.on_secret())?)
+    }
+}
+
+impl Command {
+    pub fn run(self, client: &mut Client, ui: &Ui) -> Result {
+        match self {
+            Self::List => list(ui, &client.documents()?),
+            Self::Read { name, version } => ui.show(&client.read_document(&name, version)?, |document| {
+                ui.say(format!("This is v{} of #{}.", document.work.version.unwrap_or_default(), document.seq));
+                ui.verbatim(document.text.as_deref().unwrap_or_default(), document.flags.contains(&"flagged"))
+            }),
+            Self::Write { name, base_version, file, about } => {
+                let text = input::file_text(&file)?.to_string();
+                about.write(client, ui, &name, &Revision::Whole { text, base: Some(base_version) })
+            }
+            Self::Edit { name, piece, about } => about.write(client, ui, &name, &piece.read()?),
+            Self::History { name, limit } => show_history(ui, &client.document_history(&name, limit.limit)?),
+            Self::Grep { lines, name, limit } => {
+                let (lines, more) = client.grep_documents(&lines.read()?, name.as_deref(), limit)?;
+                let show = |DocumentLine { name, line, excerpt, .. }: &DocumentLine| {
+                    format!("{}:{line}: {}\n", ui.paint.ink(Ink::Name, name), entry::marked(ui.paint, excerpt))
+                };
+                ui.show(&json!({ "lines": lines, "more": more }), |_| lines.iter().map(show).collect())?;
+                say_if_more(ui, more);
+                if lines.is_empty() {
+                    ui.say("Nothing matches.");
+                }
+                Ok(())
+            }
+            Self::Pin { name } => show_standing(ui, &client.pin(&name)?),
+            Self::Unpin => match client.unpin()? {
+                Some(document) => show_standing(ui, &document),
+                None => ui.show(&json!({ "seq": null }), |_| "No document was pinned.\n".into()),
+            },
+        }
+    }
+}
+
+fn list(ui: &Ui, documents: &[DocumentView]) -> Result {
+    let row = |document: &DocumentView| {
+        vec![
+            (Ink::Number, format!("#{}", document.seq)),
+            (Ink::Plain, format!("v{}", document.version)),
+            (Ink::Plain, indicatif::HumanBytes(document.size as u64).to_string()),
+            (Ink::Name, format!("@{}", document.author)),
+            (Ink::Faint, when(document.time)),
+            (Ink::Good, if document.pinned { "pinned" } else { "" }.into()),
+            (Ink::Strong, document.name.clone()),
+        ]
+    };
+    let headings = ["", "VERSION", "SIZE", "BY", "CHANGED", "", "NAME"];
+    ui.list(&listing("documents", documents), "No documents.", &headings, documents.iter().map(row))
+}

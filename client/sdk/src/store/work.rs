@@ -1,0 +1,152 @@
+//! Shared work in the store, and the history of each piece.
+
+use hush_board::{Loss, PostType, Session, Status, Who, Work};
+use hush_proto::{DeviceId, MemberId, Seq, Time, codec};
+use rusqlite::{Params, params};
+
+use super::{BoardNo, Store, decoded, seq_at, tag};
+use crate::Result;
+
+/// The work of one type that a list is drawn from.
+#[derive(Clone, Copy)]
+pub(crate) struct Shelf<'a> {
+    pub of: PostType,
+    pub statuses: &'a [Status],
+    pub assignee: Option<MemberId>,
+}
+
+impl<'a> Shelf<'a> {
+    pub fn new(of: PostType, statuses: &'a [Status]) -> Self {
+        Self { of, statuses, assignee: None }
+    }
+
+    /// Open tasks go by priority, and they and open handoffs oldest first. All else is newest first.
+    pub fn rank(entry: Seq, work: &Work) -> i64 {
+        let (group, place) = match work.of {
+            PostType::Task | PostType::Handoff if !work.status.is_closed() => (work.priority as i64, entry.0),
+            _ => (4, BoardNo::LAST_SEQ.0 - entry.0),
+        };
+        group * (BoardNo::LAST_SEQ.0 as i64 + 1) + place as i64
+    }
+}
+
+fn holder(device: DeviceId, session: Option<Session>) -> Vec<u8> {
+    [&device.0, tag(&session)].concat()
+}
+
+/// Leaves out entries that show nothing.
+const READABLE: &str = "(SELECT state FROM entries WHERE id = work.id) = 'ok'";
+
+impl Store {
+    pub(super) fn put_work(&self, board: BoardNo, entry: Seq, work: &Work) -> Result<()> {
+        let leased = work.hold.and_then(|hold| Some((holder(hold.device, hold.session), hold.lease?.until().0)));
+        let (holder, until) = leased.unzip();
+        let values = params![
+            board.row(entry),
+            board.0,
+            work.of.name(),
+            work.status.name(),
+            Shelf::rank(entry, work),
+            work.changed.0,
+            work.assignee.map(|assignment| assignment.to.0.0),
+            work.parent.map(|parent| board.row(parent)),
+            holder,
+            until,
+            codec::encode(work),
+        ];
+        self.run("REPLACE INTO work VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values).map(drop)
+    }
+
+    /// The first `limit` on a shelf that `keep` takes, by rank. Each status is one run of an index.
+    pub fn shelf(
+        &self,
+        board: BoardNo,
+        shelf: Shelf<'_>,
+        limit: usize,
+        keep: impl Fn(&Work) -> bool,
+    ) -> Result<Vec<(Seq, Work)>> {
+        let (index, assigned) = match shelf.assignee {
+            Some(_) => ("work_assigned", "assignee = ?4"),
+            None => ("work_listed", "?4 IS NULL"),
+        };
+        let mut statement = self.db.prepare_cached(&format!(
+            "SELECT id, work FROM work INDEXED BY {index}
+             WHERE board = ?1 AND type = ?2 AND status = ?3 AND {assigned} AND {READABLE} ORDER BY rank"
+        ))?;
+        let mut found = Vec::new();
+        for status in shelf.statuses {
+            let params = (board.0, shelf.of.name(), status.name(), shelf.assignee.map(|member| member.0));
+            let rows = statement.query_and_then(params, read_work)?;
+            let kept = rows.filter(|row| row.as_ref().map_or(true, |(_, work)| keep(work))).take(limit);
+            found.extend(kept.collect::<Result<Vec<_>>>()?);
+        }
+        found.sort_by_key(|(entry, work)| Shelf::rank(*entry, work));
+        found.truncate(limit);
+        Ok(found)
+    }
+
+    /// The work of a type that has changed from `since` on, latest first.
+    pub fn changed(&self, board: BoardNo, of: PostType, since: Seq, limit: usize) -> Result<Vec<(Seq, Work)>> {
+        let among = "board = ? AND type = ? AND changed >= ?";
+        self.work_where(
+            &format!("{among} AND {READABLE} ORDER BY changed DESC LIMIT ?"),
+            (board.0, of.name(), since.0, limit),
+        )
+    }
+
+    pub fn children(&self, board: BoardNo, parent: Seq) -> Result<Vec<(Seq, Work)>> {
+        self.work_where(&format!("parent = ? AND {READABLE} ORDER BY id"), [board.row(parent)])
+    }
+
+    fn work_where(&self, condition: &str, params: impl Params) -> Result<Vec<(Seq, Work)>> {
+        self.all(&format!("SELECT id, work FROM work WHERE {condition}"), params, read_work)
+    }
+
+    /// The tasks, on every board, whose leases this holder has.
+    pub fn leased(&self, device: DeviceId, session: Option<Session>, now: Time) -> Result<Vec<(BoardNo, Seq, Work)>> {
+        self.all("SELECT id, work FROM work WHERE holder = ? AND until > ?", (holder(device, session), now.0), |row| {
+            let (board, entry) = BoardNo::split(row.get(0)?);
+            Ok((board, entry, decoded(row, 1)?))
+        })
+    }
+
+    pub fn loss(&self, board: BoardNo, event: Seq) -> Result<Option<Loss>> {
+        self.one("SELECT loss FROM losses WHERE id = ?", [board.row(event)], |row| decoded(row, 0))
+    }
+
+    /// Every event that was meant to give an entry another text.
+    pub fn revisions(&self, board: BoardNo, entry: Seq) -> Result<Vec<Seq>> {
+        self.all("SELECT id FROM revisions WHERE target = ? ORDER BY id", [board.row(entry)], |row| seq_at(row, 0))
+    }
+
+    /// The events whose text no entry shows, and those that were meant for a shared entry and came too late.
+    pub fn lost_texts(&self, board: BoardNo, entry: Seq) -> Result<Vec<Seq>> {
+        let sql = "SELECT id FROM revisions WHERE target IN (?, ?) AND version IS NULL";
+        self.all(sql, (board.row(Seq(0)), board.row(entry)), |row| seq_at(row, 0))
+    }
+
+    /// The event that holds a version of a shared entry.
+    pub fn version_event(&self, board: BoardNo, entry: Seq, version: u32) -> Result<Option<Seq>> {
+        let sql = "SELECT id FROM revisions WHERE target = ? AND version = ?";
+        if version == 1 { Ok(Some(entry)) } else { self.one(sql, (board.row(entry), version), |row| seq_at(row, 0)) }
+    }
+
+    /// The latest acts on an entry, latest first.
+    pub fn acts(&self, board: BoardNo, entry: Seq, limit: usize) -> Result<Vec<Seq>> {
+        let sql = "SELECT id FROM acts WHERE target = ? ORDER BY id DESC LIMIT ?";
+        self.all(sql, (board.row(entry), limit.min(i32::MAX as usize)), |row| seq_at(row, 0))
+    }
+
+    /// The sessions that have written, or those of one name, each with its latest event. The latest is first.
+    pub fn sessions(&self, board: BoardNo, only: Option<Session>) -> Result<Vec<(Who, Seq)>> {
+        let (first, last) = only.map_or((Session::ZERO, Session([0xff; 6])), |only| (only, only));
+        let sql = "SELECT member, tag, seq FROM sessions WHERE board = ? AND tag BETWEEN ? AND ? ORDER BY seq DESC";
+        self.all(sql, (board.0, first.0, last.0), |row| {
+            Ok((Who(MemberId(row.get(0)?), Some(Session(row.get(1)?))), Seq(row.get(2)?)))
+        })
+    }
+}
+
+fn read_work(row: &rusqlite::Row<'_>) -> Result<(Seq, Work)> {
+    Ok((seq_at(row, 0)?, decoded(row, 1)?))
+}
