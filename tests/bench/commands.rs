@@ -13,17 +13,17 @@ use crate::measure::{heading, median, millis, row, time};
 const SLOW_RUNS: usize = 3;
 
 /// Does what one run needs done first, untimed, and gives the command to time.
-type Case<'a> = Box<dyn Fn(&Fixture, usize) -> Command + 'a>;
+pub type Case<'a> = Box<dyn Fn(&Fixture, usize) -> Command + 'a>;
 
-fn ana(board: &Fixture) -> &Device {
+pub fn ana(board: &Fixture) -> &Device {
     &board.members[0]
 }
 
-fn ben(board: &Fixture) -> &Device {
+pub fn ben(board: &Fixture) -> &Device {
     &board.members[1]
 }
 
-fn plain<'a>(args: &'a [&'a str]) -> Case<'a> {
+pub fn plain<'a>(args: &'a [&'a str]) -> Case<'a> {
     Box::new(move |board, _| ana(board).command(args))
 }
 
@@ -106,13 +106,25 @@ pub fn report(boards: &[Fixture], corpus: &Corpus, runs: usize) {
         ("`export`", SLOW_RUNS, plain(&["export"])),
     ];
 
-    heading(["Command".to_owned()].into_iter().chain(boards.iter().map(|board| format!("{} entries", board.size))));
+    compare(boards, cases);
+}
+
+/// Prints each case's median on each board, and the ratio of the last to the first.
+pub fn compare(boards: &[Fixture], cases: Vec<(&str, usize, Case<'_>)>) {
+    heading(
+        ["Command".to_owned()]
+            .into_iter()
+            .chain(boards.iter().map(|board| format!("{} entries", board.size)))
+            .chain(["Ratio".into()]),
+    );
     for (name, runs, case) in cases {
         // The boards take turns, so that a noisy moment falls on all alike.
         let mut times = vec![Vec::new(); boards.len()];
         for run in 0..runs {
             boards.iter().zip(&mut times).for_each(|(board, times)| times.push(time(&mut case(board, run))));
         }
-        row(name, times.into_iter().map(median).map(millis));
+        let medians: Vec<_> = times.into_iter().map(median).collect();
+        let ratio = medians[medians.len() - 1].div_duration_f64(medians[0]);
+        row(name, medians.into_iter().map(millis).chain([format!("{ratio:.2}")]));
     }
 }

@@ -1,9 +1,9 @@
-//! A board of a given size, with several authors and a key rotation between their turns.
+//! A board of a given size, with several authors, work of every kind, and a key rotation between their turns.
 
 use std::time::{Duration, Instant};
 
 use hush_tests::{Device, Server};
-use serde_json::json;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::corpus::Corpus;
@@ -37,14 +37,9 @@ impl Fixture {
             board.members.push(board.enrol(name));
         }
 
-        let mut texts =
-            (0..size).map(|number| format!("{} {}", corpus.text(), if number == 0 { RARE_WORD } else { "" }));
+        let mut entries = (0..size).map(|number| entry(number, corpus));
         for author in board.members.iter().cycle().take(TURNS.min(size)) {
-            let lines: String = texts
-                .by_ref()
-                .take(size.div_ceil(TURNS))
-                .map(|text| format!("{}\n", json!({ "text": text })))
-                .collect();
+            let lines: String = entries.by_ref().take(size.div_ceil(TURNS)).map(|entry| format!("{entry}\n")).collect();
             author.run(&["keys", "rotate"]).ok();
             let start = Instant::now();
             author.pipe(lines.as_bytes(), &["import", "-", "--allow-secret"]).ok();
@@ -63,5 +58,31 @@ impl Fixture {
         device.run(&["join", &self.members[0].field(&["invite", name], "/link")]).ok();
         self.members[0].sync();
         device
+    }
+}
+
+/// A tenth of the entries are tasks, half of them unfinished, and another tenth is other work.
+fn entry(number: usize, corpus: &mut Corpus) -> Value {
+    let (text, round) = (corpus.text(), number / 200);
+    match number % 200 {
+        0 if number == 0 => json!({ "text": format!("{text} {RARE_WORD}") }),
+        100..120 => json!({
+            "type": "task",
+            "title": format!("task {number}"),
+            "text": format!("{text}\n- [ ] {}\n- [ ] {}", corpus.text(), corpus.text()),
+            "status": (["todo", "done", "doing", "done", "blocked", "done"][(number + round) % 6]),
+            "priority": format!("P{}", round % 4),
+            "assignee": AUTHORS[number / 2 % AUTHORS.len()],
+        }),
+        120..124 => json!({ "type": "question", "text": text }),
+        124..128 => json!({ "type": "claim", "text": text }),
+        128..132 => json!({ "type": "decision", "text": text }),
+        132..136 => json!({ "type": "mail", "title": format!("mail {number}"), "text": text, "to": ["cy"] }),
+        136 => json!({ "type": "handoff", "text": text, "status": if round < 5 { "open" } else { "landed" } }),
+        137 | 138 => json!({ "type": "memory", "text": text.chars().take(280).collect::<String>() }),
+        139 => {
+            json!({ "type": "document", "title": format!("{number}.md"), "text": ([(); 10].map(|()| corpus.text()).join("\n")) })
+        }
+        _ => json!({ "text": text }),
     }
 }

@@ -7,6 +7,7 @@ mod isolation;
 mod measure;
 mod sync;
 mod throughput;
+mod work;
 
 use std::path::PathBuf;
 
@@ -38,6 +39,7 @@ struct Settings {
 enum Part {
     Sync,
     Commands,
+    Work,
     Relay,
     Isolation,
 }
@@ -47,10 +49,13 @@ fn main() {
     let wanted = |part| settings.only.is_empty() || settings.only.contains(&part);
     let mut corpus = Corpus::new(settings.text.as_deref());
 
-    if wanted(Part::Sync) || wanted(Part::Commands) {
+    if [Part::Sync, Part::Commands, Part::Work].into_iter().any(wanted) {
         let boards: Vec<_> = settings.sizes.iter().map(|size| Fixture::new(*size, &mut corpus)).collect();
         if wanted(Part::Sync) {
             sync::report(&boards);
+        }
+        if wanted(Part::Work) {
+            work::report(&boards, &corpus, settings.runs);
         }
         if wanted(Part::Commands) {
             commands::report(&boards, &corpus, settings.runs);
