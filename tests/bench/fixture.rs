@@ -46,6 +46,8 @@ impl Fixture {
             board.importing += start.elapsed();
         }
         board.members.iter().for_each(Device::sync);
+        // Or her posts would be refused for it.
+        board.members[0].run(&["read"]).ok();
         board
     }
 

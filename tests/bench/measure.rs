@@ -15,7 +15,7 @@ pub fn time(command: &mut Command) -> Duration {
 /// The same, with the most memory that the process held, in bytes, where Linux's /proc tells.
 pub fn time_and_memory(command: &mut Command) -> (Duration, Option<u64>) {
     let start = Instant::now();
-    let mut child = command.stdout(Stdio::null()).stderr(Stdio::inherit()).spawn().unwrap();
+    let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
     let mut peak = None;
     while child.try_wait().unwrap().is_none() {
         peak = peak.max(peak_memory(child.id()));

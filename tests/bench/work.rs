@@ -25,6 +25,7 @@ fn case<'a>(by: Member, first: &'a str, timed: String) -> Case<'a> {
         let entry = first.split("; ").filter(|line| !line.is_empty()).fold(String::new(), |entry, line| {
             ana(board).number(&Vec::from_iter(words(line, run, &entry).iter().map(String::as_str)))
         });
+        ben(board).run(&["read"]).ok();
         by(board).sync();
         by(board).command(&Vec::from_iter(words(&timed, run, &entry).iter().map(String::as_str)))
     })
@@ -37,7 +38,6 @@ pub fn report(boards: &[Fixture], corpus: &Corpus, runs: usize) {
         ana(board)
             .run(&["sop", "create", "--name", "daily", "--role", "ops", "--steps", r#"[{"title": "Look"}]"#])
             .ok();
-        ben(board).run(&["read", "--limit", "1"]).ok();
     }
     let (common, task) = (corpus.commonest_word(), "post task -_[_]_item --ignore-unread");
     let (claim, mail) = ("post claim so --ignore-unread", "mail send --to ben --subject soon --body please");

@@ -73,7 +73,7 @@ fn the_hook_posts_each_push_keeps_the_hook_before_it_and_never_stops_a_push() {
     let (team, [ana, ben]) = Team::with(["ana", "ben"]);
     let repository = Repository::new(&team);
     let (ana, hook) = (ana.within(&repository.path), repository.path.join(".git/hooks/pre-push"));
-    let earlier = "#!/bin/sh\ncat > pushed\n! test -e veto\n";
+    let earlier = "#!/bin/sh\ncat > \"ran as $(basename \"$0\") for $1\"\n! test -e veto\n";
     std::fs::write(&hook, earlier).unwrap();
     std::fs::set_permissions(&hook, std::fs::Permissions::from_mode(0o755)).unwrap();
     (0..2).for_each(|_| drop(ana.run(&["hooks", "install"]).ok()));
@@ -84,7 +84,7 @@ fn the_hook_posts_each_push_keeps_the_hook_before_it_and_never_stops_a_push() {
     assert_eq!(ben.history(), [""; 0]);
     std::fs::remove_file(repository.path.join("veto")).unwrap();
     repository.git(&["push"]).ok();
-    assert!(std::fs::read_to_string(repository.path.join("pushed")).unwrap().contains(&commit));
+    assert!(std::fs::read_to_string(repository.path.join("ran as pre-push for origin")).unwrap().contains(&commit));
     assert_eq!(
         ben.history(),
         [format!("Fix the login\n\nCommits:\n- {commit:.10} Fix the login\n\nFiles:\n- auth.rs")]

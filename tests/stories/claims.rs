@@ -19,6 +19,7 @@ fn a_claim_is_evidenced_verified_by_another_member_and_unverified_by_an_edit() {
     assert_eq!(ben.column(&["claim", "verify", &claim], "verdicts", "by"), ["ben"]);
     assert_eq!(ana.standing(&claim), "verified");
     ana.run(&["edit", &claim, "the cache makes it instant"]).ok();
+    assert_eq!(ben.refusal(&["claim", "verify", &claim]), refused(3, "stale_version"));
     assert_eq!(ben.standing(&claim), "evidenced edited");
 }
 

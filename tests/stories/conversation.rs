@@ -40,12 +40,14 @@ fn anyone_supersedes_a_decision_and_only_its_author_a_note() {
     let (decision, note) = (ana.number(&["post", "decision", "use port 80"]), ana.post("mine"));
     let resting = ana.number(&["post", "note", "so open 80", "--depends-on", &decision]);
     assert_eq!(ben.refusal(&["post", "note", "his", "--supersedes", &note]), refused(6, "not_yours"));
-    ben.run(&["post", "decision", "use port 443", "--supersedes", &decision]).ok();
+    let later = ben.number(&["post", "decision", "use port 443", "--supersedes", &decision]);
 
     assert_eq!([ana.standing(&decision), ana.standing(&resting)], ["superseded", "stale"]);
     assert_eq!(ana.column(&["get", &decision], "replies", "text"), ["use port 443"]);
     assert_eq!(ana.column(&["memory"], "decisions", "text"), ["use port 443"]);
     assert_eq!(ana.refusal(&["post", "decision", "or 22", "--supersedes", &decision]), refused(3, "already_closed"));
+    ben.run(&["retract", &later]).ok();
+    assert_eq!([ana.standing(&decision), ana.standing(&resting)], ["", ""]);
 }
 
 #[test]

@@ -66,7 +66,9 @@ fn an_artifact_of_the_same_name_is_the_next_version_byte_for_byte() {
     ben.run(&["doc", "edit", "report.txt", "--old", "second\nline", "--new", "third\nline"]).ok();
     assert_eq!(read(&ana, &["report.txt"]), "third\r\nline\r\n");
 
-    ana.run(&["purge", &publish(b"zqleak"), "--yes"]).ok();
+    let leak = publish(b"zqleak");
+    ana.run(&["retract", &leak]).ok();
+    ana.run(&["purge", &leak, "--yes"]).ok();
     assert_eq!(read(&ben, &["report.txt"]), "third\r\nline\r\n");
     assert!(!holds(&ben.remains(), "zqleak"));
 }
@@ -101,7 +103,8 @@ fn a_member_purges_their_own_version_and_an_owner_the_whole_document() {
     assert_eq!([read(&ana, &["zqname.md"]), ana.texts(&["search", "zq"]).concat()], ["zqfirst"; 2]);
     assert!(!holds(&ana.remains(), "zqsecond"));
     assert_eq!(ana.refusal(&["doc", "read", "zqname.md", "--version", "2"]), refused(1, "no_such_version"));
-    write(&cy, "zqname.md", 2, "zqthird").ok();
+    assert_eq!(write(&cy, "zqname.md", 2, "zqsecond again").refusal(), refused(3, "stale_version"));
+    assert_eq!(write(&cy, "zqname.md", 3, "zqthird").ok().json()["edited_by"], "cy");
 
     ana.run(&["purge", &number, "--yes"]).ok();
     assert_eq!(cy.refusal(&["doc", "read", "zqname.md"]), refused(1, "no_such_document"));

@@ -49,6 +49,14 @@ fn what_a_member_may_not_do_changes_nothing_on_other_devices() {
         assert_eq!(device.run(&["export"]).ok().stdout, before);
     }
 
+    let document = seq(ana.pipe(b"hers", &["--json", "doc", "write", "PLAN.md"]).ok().json()["seq"].to_string());
+    insider.send(
+        Kind::Revise { target: document, base: 1 },
+        &Byline::default(),
+        &Post { title: Some("other".into()), ..words.clone() },
+    );
+    assert_eq!(cy.field(&["doc", "read", "PLAN.md"], "/edited_by"), "ben");
+
     let allowed = [
         remark(her_claim, Act::Judge(Verdict::Verify, 1)),
         Kind::Retract { target: his_claim },

@@ -202,6 +202,10 @@ fn no_part_of_shared_work_gets_past_the_secret_filter() {
     }
     assert!(!holds(&ana.remains(), &secret) && holds(&ana.remains(), "[redacted]"));
 
+    assert_eq!(
+        ana.refusal(&["config", "set", "aws_secret_access_key", &"Ab1".repeat(14)]),
+        refused(3, "looks_like_secret")
+    );
     // What was let through on purpose does not stand in the way of the next edit.
     ana.run(&["config", "set", "key", &secret, "--allow-secret"]).ok();
     ana.run(&["config", "set", "key", &format!("{secret} and more")]).ok();

@@ -17,6 +17,7 @@ pub trait Ledger {
     fn operation(&self, member: MemberId, op: OpId) -> Result<Option<Seq>, Self::Error>;
     fn standing(&self, entry: Seq) -> Result<Option<Standing>, Self::Error>;
     fn work(&self, entry: Seq) -> Result<Option<Work>, Self::Error>;
+    fn links(&self, entry: Seq) -> Result<Links, Self::Error>;
     /// The entries that depend on this one directly.
     fn dependents(&self, entry: Seq) -> Result<Vec<Seq>, Self::Error>;
     fn mark(&self, mark: Mark) -> Result<Option<Seq>, Self::Error>;

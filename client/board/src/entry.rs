@@ -135,6 +135,11 @@ impl Standing {
         self.public_type().is_some_and(PostType::is_shared)
     }
 
+    /// Whether its title is a name, which no later version changes.
+    pub fn is_named(&self) -> bool {
+        matches!(self.public_type(), Some(PostType::Document | PostType::Config))
+    }
+
     pub fn may_edit(&self, by: &Author) -> bool {
         self.public_type().is_some() && !self.is_shared() && by.answers_for(self.author, self.device)
     }

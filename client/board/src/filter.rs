@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use leakguard::{Kind, Redactor};
 
-const REDACTED: &str = "[redacted]";
+pub const REDACTED: &str = "[redacted]";
 
 /// The library's kinds that are credentials. Its others are personal data, which a team may share.
 static KINDS: [(Kind, &str); 12] = [

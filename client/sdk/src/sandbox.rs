@@ -1,7 +1,9 @@
 //! Where another member's command runs: bubblewrap, with no network, and none of the user's files.
 
 use std::ffi::OsString;
+use std::fs::Permissions;
 use std::io::{self, BufRead, BufReader, Read, Seek, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::mpsc;
@@ -60,9 +62,9 @@ impl Sandbox {
 
         let program = which::which("bwrap").map_err(|_| WorkError::NoSandbox("bwrap is not installed".into()))?;
         let hidden = SYSTEM.iter().any(|folder| hush_home.starts_with(folder)).then_some(hush_home);
-        let (sandbox, folder) = (Self { program, lent, hidden }, tempfile::tempdir().map_err(no_sandbox)?);
+        let (sandbox, folder) = (Self { program, lent, hidden }, Workspace::new()?);
         let mut said = String::new();
-        match sandbox.run("true", folder.path(), Duration::from_secs(30), |line| said = line.into())? {
+        match sandbox.run("true", &folder.path(), Duration::from_secs(30), |line| said = line.into())? {
             0 => Ok(sandbox),
             _ => Err(WorkError::NoSandbox(said).into()),
         }
@@ -125,6 +127,31 @@ impl Sandbox {
         bwrap.stdin(Stdio::from(filter)).args(["--seccomp", "0"]);
         bwrap.args(["--", "/bin/sh", "-c", r#"exec /bin/sh -c -- "$0" </dev/null"#, command]);
         Ok(bwrap)
+    }
+}
+
+/// The folder that a command may write in. No other user can enter the one around it, which the command
+/// cannot change.
+pub(crate) struct Workspace(tempfile::TempDir);
+
+impl Workspace {
+    pub fn new() -> Result<Self> {
+        let around = tempfile::Builder::new().permissions(Permissions::from_mode(0o700)).tempdir();
+        around
+            .map(Self)
+            .and_then(|made| std::fs::create_dir(made.path()).map(|()| made))
+            .map_err(Error::file(&std::env::temp_dir()))
+    }
+
+    pub fn path(&self) -> PathBuf {
+        self.0.path().join("check")
+    }
+}
+
+impl Drop for Workspace {
+    /// Some tools leave folders that are read-only. If this fails, what is left is private.
+    fn drop(&mut self) {
+        let _ = Command::new("chmod").args(["-R", "u+rwx"]).arg(self.0.path()).stderr(Stdio::null()).status();
     }
 }
 

@@ -75,6 +75,7 @@ impl<L: Ledger> Turn<'_, L> {
         while let Some((seq, (work, was))) = self.touched.range_mut(next..).next() {
             let (seq, is) = (*seq, work.is_unsound());
             if std::mem::replace(was, is) != is {
+                work.falls = work.falls.saturating_add(is.into());
                 for dependent in self.ledger.dependents(seq).map_err(Halt::Ledger)? {
                     self.touch(dependent, |work| {
                         work.shaky = work.shaky.saturating_add_signed(if is { 1 } else { -1 });
@@ -96,7 +97,7 @@ impl Work {
     }
 
     /// One objection outweighs any number of verdicts in favour.
-    fn weigh(&mut self) {
+    pub(super) fn weigh(&mut self) {
         let any = |verdict| self.verdicts.iter().any(|judgement| judgement.verdict == verdict);
         self.status = match self.of {
             _ if self.status.is_gone() => self.status,

@@ -106,6 +106,16 @@ impl<L: Ledger> Turn<'_, L> {
         if let Some(parent) = entry.reply_to {
             self.withdraw(parent, target)?;
         }
+        let links = self.ledger.links(target).map_err(Halt::Ledger)?;
+        for closed in links.resolves.into_iter().chain(links.supersedes) {
+            self.touch(closed, |work| {
+                if work.closed_by.take_if(|by| *by == target).is_some() {
+                    (work.status, work.hold) = (Status::first(work.of), None);
+                    work.weigh();
+                }
+                Ok(())
+            })?;
+        }
         self.touch(target, |work| {
             work.close(Status::Retracted, seq);
             Ok(())

@@ -40,6 +40,8 @@ pub struct Work {
     pub parent: Option<Seq>,
     /// How many of the entries that it depends on have fallen or are stale.
     pub shaky: u32,
+    /// How often it has fallen or gone stale.
+    falls: u8,
     /// Each member's latest on a claim or a change.
     pub verdicts: Vec<Judgement>,
     pub evidence: Vec<Seq>,
@@ -75,14 +77,23 @@ impl Work {
             due: None,
             parent: None,
             shaky: 0,
+            falls: 0,
             verdicts: Vec::new(),
             evidence: Vec::new(),
             check: None,
         }
     }
 
+    /// After this many falls it stays stale. Each is passed on to all that depends on it, on every device.
+    const MOST_FALLS: u8 = 64;
+
     pub fn is_stale(&self) -> bool {
-        self.shaky > 0
+        self.shaky > 0 || self.falls >= Self::MOST_FALLS
+    }
+
+    /// A purge of one of its texts is itself a version, so that no write from before can bring that back.
+    pub fn outdate(&mut self) {
+        self.version = self.version.saturating_add(1);
     }
 
     /// Whether what depends on it is stale.

@@ -259,12 +259,13 @@ impl Purge {
         ui.confirm(&format!(
             "Purge {part}#{seq}, a {entry_type} by @{author} on {board}{linked}? That cannot be undone."
         ))?;
-        let document = purge.document;
+        let (document, quoted_in) = (purge.document, purge.quoted_in.clone());
         show_entry(ui, &client.purge(purge)?)?;
         ui.say("It has left the relay, and leaves each device when that next syncs.");
         if let Some(of) = document {
             ui.say(format!("Other versions of #{0} may hold the same text: `hush purge {0}` takes them all.", of.seq));
         }
+        quoted_in.iter().for_each(|seq| ui.say(format!("#{seq} was remembered from it, and may need a purge too.")));
         ui.say("A purge cannot reach exports, backups, former members, or anyone who has read it. If it held a secret, change that secret now.");
         Ok(())
     }

@@ -41,9 +41,10 @@ impl Client {
         } else if is_other && kept.symlink_metadata().is_ok() {
             return refuse("a hook is there, and an earlier one has been kept beside it already");
         }
+        let earlier = runner(if is_other { &path } else { &kept });
         let script = format!(
             "#!/bin/sh\n{MARK}\nrefs=$(cat)\nkept=\"$(dirname \"$0\")/{KEPT}\"\n\
-             if [ -x \"$kept\" ]; then {{ [ -z \"$refs\" ] || printf '%s\\n' \"$refs\"; }} | \"$kept\" \"$@\" || exit; fi\n\
+             if [ -x \"$kept\" ]; then {{ [ -z \"$refs\" ] || printf '%s\\n' \"$refs\"; }} | {earlier} || exit; fi\n\
              # No trouble with the board stops a push.\nprintf '%s\\n' \"$refs\" | {line} || true\n"
         );
         let folder = path.parent().expect("a hook is in a folder");
@@ -80,6 +81,18 @@ impl Client {
         };
         let folder = path(&["--git-path", "hooks"])?;
         Ok((folder.join("pre-push"), folder.join(KEPT), folder.starts_with(path(&["--git-common-dir"])?)))
+    }
+}
+
+/// How to run the hook that was kept. A shell script may go by its own name, so it is given its old one.
+fn runner(hook: &Path) -> String {
+    let script = fs::read_to_string(hook).unwrap_or_default();
+    let interpreter: Vec<_> =
+        script.lines().next().and_then(|line| line.strip_prefix("#!")).unwrap_or_default().split_whitespace().collect();
+    let is_shell = interpreter.iter().any(|word| matches!(word.rsplit('/').next(), Some("sh" | "bash" | "dash")));
+    match shlex::try_join(interpreter).ok().filter(|_| is_shell) {
+        Some(shell) => format!(r#"HUSH_KEPT_HOOK="$kept" {shell} -c '. "$HUSH_KEPT_HOOK"' "$0" "$@""#),
+        None => r#""$kept" "$@""#.into(),
     }
 }
 

@@ -1,6 +1,6 @@
 //! Erasing an entry from the relay and from every device that syncs.
 
-use hush_board::{Entry, Version};
+use hush_board::{Entry, Ledger, Post, PostType, Version};
 use hush_proto::{Action, Author, Seq, limits};
 
 use crate::client::new_op;
@@ -14,6 +14,8 @@ pub struct Purge {
     pub entry: EntryView,
     /// The version of a document that an artifact published, which goes with it.
     pub document: Option<Version>,
+    /// Facts that were remembered from it. They may quote it, and do not go with it.
+    pub quoted_in: Vec<u64>,
     versions: Vec<u32>,
     board: Board,
 }
@@ -34,11 +36,22 @@ impl Client {
                 return Err(WorkError::SharedPurge(seq).into());
             }
         }
-        Ok(Purge { document: self.published(&board, &entry)?, entry: self.view(&board, entry)?, versions, board })
+        let mut quoted_in = Vec::new();
+        for dependent in self.store.ledger(board.no).dependents(entry.seq)? {
+            let is_fact = self.find_entry(&board, dependent.0)?.standing.public_type() == Some(PostType::Memory);
+            quoted_in.extend(is_fact.then_some(dependent.0));
+        }
+        Ok(Purge {
+            quoted_in,
+            document: self.published(&board, &entry)?,
+            entry: self.view(&board, entry)?,
+            versions,
+            board,
+        })
     }
 
     /// Drops the content of an entry and of its revisions. It keeps its number, author and thread.
-    pub fn purge(&mut self, Purge { entry, document, versions, board }: Purge) -> Result<EntryView> {
+    pub fn purge(&mut self, Purge { entry, document, versions, board, .. }: Purge) -> Result<EntryView> {
         let linked = document.map(|Version { seq, version }| (seq, vec![version]));
         let entry = self.purge_entry(&board, Seq(entry.seq), versions, linked)?;
         self.view(&board, entry)
@@ -64,9 +77,13 @@ impl Client {
     /// The version that an artifact names, if the same device wrote it. Otherwise an artifact could lure an
     /// owner into purging someone else's.
     fn published(&self, board: &Board, artifact: &Entry) -> Result<Option<Version>> {
-        let Some(named) = artifact.post.document else { return Ok(None) };
-        let event =
-            self.version_text(board, named)?.and(self.store.version_event(board.no, named.seq, named.version)?);
+        // A retracted artifact shows nothing, so its record is asked.
+        let Some(named) = self.body_of::<Post>(board, artifact.seq)?.and_then(|post| post.document) else {
+            return Ok(None);
+        };
+        let is_document =
+            self.store.ledger(board.no).work(named.seq)?.is_some_and(|work| work.of == PostType::Document);
+        let event = self.store.version_event(board.no, named.seq, named.version)?.filter(|_| is_document);
         let author = event.map(|event| self.past_event::<serde::de::IgnoredAny>(board, event)).transpose()?;
         Ok(author.filter(|past| past.author.device == artifact.standing.device).map(|_| named))
     }

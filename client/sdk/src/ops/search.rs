@@ -16,6 +16,8 @@ use crate::{Client, EntryView, Error, Result};
 /// Matches on a board are ranked this many at a time, newest first, so that a common word costs no
 /// more on a large board than on a small one.
 const WINDOW: usize = 500;
+/// The same among the entries of one type.
+const WINDOW_OF_A_TYPE: usize = 100;
 const LINES_PER_ENTRY: usize = 20;
 
 /// Where to look, and which page of the answer to give.
@@ -133,7 +135,8 @@ impl Client {
         let (places, partial) = self.places(boards, scope)?;
         let skipped = scope.limit.saturating_mul(scope.page.saturating_sub(1));
         let wanted = skipped.saturating_add(scope.limit).saturating_add(1);
-        let window = if query.is_some_and(|query| !query.terms().is_empty()) { WINDOW } else { wanted };
+        let ranked = if scope.entry_type.is_some() { WINDOW_OF_A_TYPE } else { WINDOW };
+        let window = if query.is_some_and(|query| !query.terms().is_empty()) { ranked } else { wanted };
         let wanted = wanted.checked_next_multiple_of(window).unwrap_or(usize::MAX);
 
         self.store.snapshot(|| {

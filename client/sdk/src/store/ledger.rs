@@ -1,8 +1,10 @@
 //! One board's state in the store: what the state machine reads, and where its changes go.
 
+use std::collections::BTreeSet;
+
 use hush_board::{
-    AgentName, Byline, Change, Entry, EntryType, Handle, Label, Ledger, Mark, OpId, OwnPost, Post, PostType, Session,
-    Standing, State, Work,
+    AgentName, Byline, Change, Entry, EntryType, Handle, Label, Ledger, Links, Mark, OpId, OwnPost, Post, PostType,
+    Session, Standing, State, Work,
 };
 use hush_proto::{DeviceId, MemberId, Seq, Stamp, VerifyKey, codec};
 
@@ -43,6 +45,10 @@ impl Ledger for BoardLedger<'_> {
 
     fn work(&self, entry: Seq) -> Result<Option<Work>> {
         self.store.one("SELECT work FROM work WHERE id = ?", [self.board.row(entry)], |row| decoded(row, 0))
+    }
+
+    fn links(&self, entry: Seq) -> Result<Links> {
+        Ok(self.store.entry(self.board, entry)?.map(|entry| entry.links).unwrap_or_default())
     }
 
     fn dependents(&self, entry: Seq) -> Result<Vec<Seq>> {
@@ -134,7 +140,10 @@ impl BoardLedger<'_> {
                 )?;
             }
             Change::Revised { target, version } => {
-                store.run("INSERT INTO revisions VALUES (?, ?, ?)", (row, board.row(target), version))?;
+                store.run(
+                    "INSERT INTO revisions (id, target, version) VALUES (?, ?, ?)",
+                    (row, board.row(target), version),
+                )?;
             }
             Change::Stray => return self.record(Change::Revised { target: Seq(0), version: None }, cause, me),
             Change::Acted { target } => {
@@ -149,7 +158,15 @@ impl BoardLedger<'_> {
                 store.run("INSERT INTO losses VALUES (?, ?)", (row, codec::encode(&loss)))?;
             }
             Change::Lost(_) | Change::Ignored(_) => {}
-            Change::Edit { target, post } => self.show(target, post, true)?,
+            Change::Edit { target, mut post } => {
+                store.run("UPDATE revisions SET readable = 1 WHERE id = ? AND version", [row])?;
+                store.change_entry(board, target, |entry| {
+                    if entry.standing.is_named() && entry.standing.state == State::Ok {
+                        post.title = entry.post.title.take();
+                    }
+                    (entry.post, entry.edited, entry.standing.state) = (post, true, State::Ok)
+                })?
+            }
             Change::Blank { target, state } => self.blank(target, state)?,
             Change::React { target, reaction } => {
                 store.run(
@@ -183,10 +200,11 @@ impl BoardLedger<'_> {
 
     fn deliver(&self, entry: &Entry, me: MemberId) -> Result<()> {
         let parent = entry.standing.reply_to.map(|parent| self.standing(parent)).transpose()?.flatten();
-        let sent_to = entry.post.to.iter().filter(|to| to.includes(me)).map(|to| to.session.as_ref().map(Session::of));
-        let is_mail = entry.standing.public_type() == Some(PostType::Mail);
-        for session in entry.reaches(me, parent).filter(|_| !entry.links.quiet) {
-            let letter = is_mail && sent_to.clone().any(|to| to == session);
+        let sent_to =
+            entry.post.to.iter().filter(|to| to.includes(me) && entry.standing.public_type() == Some(PostType::Mail));
+        let sent_to: BTreeSet<_> = sent_to.map(|to| to.session.as_ref().map(Session::of)).collect();
+        for session in entry.reaches(me, parent).filter(|_| !entry.links.quiet).collect::<BTreeSet<_>>() {
+            let letter = sent_to.contains(&session);
             self.store.run(
                 "INSERT OR IGNORE INTO mail VALUES (?, ?, ?)",
                 (self.board.row(entry.seq), tag(&session), letter),
@@ -217,14 +235,16 @@ impl BoardLedger<'_> {
         self.store.run("DELETE FROM seals WHERE id = ?", [self.board.row(target)]).map(drop)
     }
 
-    /// Drops what came of a purged event's content, but for the text of the entry that this gives.
-    pub fn forget(&self, event: Seq) -> Result<Seq> {
+    /// Drops what came of a purged event's content, but for the text of an entry. Gives that entry, and whether
+    /// the event was one of its versions.
+    pub fn forget(&self, event: Seq) -> Result<(Seq, bool)> {
         let row = self.board.row(event);
         self.store.run("DELETE FROM reactions WHERE id = ?", [row])?;
         self.store.run("DELETE FROM mail WHERE id = ?", [row])?;
         self.store.run("UPDATE openings SET name = NULL WHERE id = ?", [row])?;
         self.store.run("UPDATE entries SET device_name = NULL, session = NULL WHERE id = ?", [row])?;
-        Ok(self.store.one("SELECT target FROM revisions WHERE id = ?", [row], |row| seq_at(row, 0))?.unwrap_or(event))
+        let sql = "UPDATE revisions SET readable = 0 WHERE id = ? RETURNING target, version IS NOT NULL";
+        Ok(self.store.all(sql, [row], |row| Ok((seq_at(row, 0)?, row.get(1)?)))?.pop().unwrap_or((event, true)))
     }
 
     /// Shows one of this member's own posts, now that it has been opened.

@@ -55,7 +55,8 @@ CREATE INDEX entries_sealed ON entries (id) WHERE sealing IS NOT NULL;
 CREATE VIRTUAL TABLE words USING fts5 (folded, content = '', columnsize = 0, tokenize = 'ascii');
 INSERT INTO words (words, rank) VALUES ('secure-delete', 1);
 -- Events that hold a text of `target`, or with seq 0 there, of no entry. Those that counted have a `version`.
-CREATE TABLE revisions (id INTEGER PRIMARY KEY, target INTEGER NOT NULL, version INTEGER);
+CREATE TABLE revisions (id INTEGER PRIMARY KEY, target INTEGER NOT NULL, version INTEGER, readable INTEGER NOT NULL DEFAULT 0);
+CREATE INDEX revisions_readable ON revisions (target, version) WHERE readable;
 CREATE INDEX revisions_of ON revisions (target, version);
 CREATE TABLE acts (target INTEGER, id INTEGER, PRIMARY KEY (target, id)) WITHOUT ROWID;
 -- The columns before `work` repeat parts of it, for the indexes. Lists go by `rank`.

@@ -1,5 +1,7 @@
 //! Shared work in the store, and the history of each piece.
 
+use std::ops::RangeInclusive;
+
 use hush_board::{Loss, PostType, Session, Status, Who, Work};
 use hush_proto::{DeviceId, MemberId, Seq, Time, codec};
 use rusqlite::{Params, params};
@@ -38,7 +40,7 @@ fn holder(device: DeviceId, session: Option<Session>) -> Vec<u8> {
 const READABLE: &str = "(SELECT state FROM entries WHERE id = work.id) = 'ok'";
 
 impl Store {
-    pub(super) fn put_work(&self, board: BoardNo, entry: Seq, work: &Work) -> Result<()> {
+    pub fn put_work(&self, board: BoardNo, entry: Seq, work: &Work) -> Result<()> {
         let leased = work.hold.and_then(|hold| Some((holder(hold.device, hold.session), hold.lease?.until().0)));
         let (holder, until) = leased.unzip();
         let values = params![
@@ -129,6 +131,22 @@ impl Store {
     pub fn version_event(&self, board: BoardNo, entry: Seq, version: u32) -> Result<Option<Seq>> {
         let sql = "SELECT id FROM revisions WHERE target = ? AND version = ?";
         if version == 1 { Ok(Some(entry)) } else { self.one(sql, (board.row(entry), version), |row| seq_at(row, 0)) }
+    }
+
+    /// Of the versions after the first that could be read when they came, the latest in a range, or the earliest.
+    pub fn readable_revision(
+        &self,
+        board: BoardNo,
+        entry: Seq,
+        versions: RangeInclusive<u32>,
+        latest: bool,
+    ) -> Result<Option<(Seq, u32)>> {
+        let sql = format!(
+            "SELECT id, version FROM revisions INDEXED BY revisions_readable
+             WHERE readable AND target = ? AND version BETWEEN ? AND ? ORDER BY version {} LIMIT 1",
+            if latest { "DESC" } else { "ASC" }
+        );
+        self.one(&sql, (board.row(entry), versions.start(), versions.end()), |row| Ok((seq_at(row, 0)?, row.get(1)?)))
     }
 
     /// The latest acts on an entry, latest first.

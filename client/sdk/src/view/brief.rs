@@ -43,7 +43,9 @@ impl EntryView {
             task.and_then(|task| task.assignee.as_ref()).map(|assignee| format!("for @{assignee}")),
             task.and_then(|task| task.due).map(|due| format!("due {due}")),
             task.and_then(|task| task.parent).map(|parent| format!("part of #{parent}")),
-            work.version.map(|version| format!("v{version}")),
+            work.version.map(|version| {
+                work.edited_by.iter().fold(format!("v{version}"), |said, by| format!("{said} by @{by}"))
+            }),
             work.holder.as_ref().map(HoldView::to_string),
         ];
         parts.into_iter().flatten().collect()

@@ -115,7 +115,11 @@ impl Client {
         let (secret, own, work) = (entry.secret(), entry.is_own(), self.work_view(board, &mut entry)?);
         let Entry { seq, time, standing, by_agent, by, links, edited, post } = entry;
         let sealed_for = secret.map(|seal| Addressee { member: Some(seal.recipient), session: None });
-        let texts = [post.title.as_deref(), Some(&post.text), post.data.as_ref().map(Data::as_str)];
+        let (branch, file) = (
+            post.git.as_ref().and_then(|git| git.branch.as_deref()),
+            post.file.as_ref().and_then(|file| file.name.as_deref()),
+        );
+        let texts = [post.title.as_deref(), Some(&post.text), post.data.as_ref().map(Data::as_str), branch, file];
         let once = secret.is_some_and(|seal| seal.once);
         let flags = [
             ("agent", by_agent),

@@ -1,7 +1,10 @@
 //! Where an entry stands as shared work, as it is shown.
 
+use std::collections::HashMap;
+
+use hush_board::checklist::{self, Item};
 use hush_board::{
-    Addressee, Assignment, Entry, Hold, Ledger, Mark, Post, PostType, State, Status, Verdict, Work, checklist,
+    Addressee, Assignment, Entry, Hold, Ledger, Mark, Post, PostType, State, Status, Verdict, Work, fold_name,
 };
 use hush_proto::Seq;
 use jiff::Timestamp;
@@ -20,6 +23,9 @@ pub struct WorkView {
     pub status: Option<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub version: Option<u32>,
+    /// Who wrote the text that is shown, if that is a later version than the author's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub edited_by: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub priority: Option<&'static str>,
     #[serde(flatten)]
@@ -92,6 +98,9 @@ impl Client {
         Ok(WorkView {
             status: (work.status != Status::Current).then(|| work.status.name()),
             version: work.of.is_shared().then_some(work.version),
+            edited_by: (entry.edited && work.of.is_shared())
+                .then(|| self.writer_name(board, self.shown_event(board, entry.seq)?))
+                .transpose()?,
             priority: (is_task || work.of == PostType::Mail).then(|| work.priority.name()),
             task: is_task.then(|| TaskView { assignee, due: work.due, parent: work.parent.map(|parent| parent.0) }),
             holder: self.live_hold(board, &work).map(|hold| self.hold_view(board, hold)).transpose()?,
@@ -133,25 +142,27 @@ impl Client {
     /// A task's body, with each item ticked whose work is done. The ticks are worked out here and never
     /// stored, so they follow a task that is reopened.
     pub(crate) fn ticked(&self, board: &Board, task: Seq, body: &str) -> Result<String> {
-        let mut done = Vec::new();
-        for item in checklist::items(body).filter(|item| !item.ticked) {
-            done.extend(self.is_done_elsewhere(board, task, item)?.then_some(item));
-        }
+        let done = self.done_elsewhere(board, task, checklist::items(body).filter(|item| !item.ticked).collect())?;
         Ok(checklist::with_ticks(body, done, true))
     }
 
-    /// Whether all the tasks and questions that an item names are finished, or the sub-task whose title it is.
-    pub(crate) fn is_done_elsewhere(&self, board: &Board, task: Seq, item: checklist::Item<'_>) -> Result<bool> {
-        let works = |entries: Vec<Seq>| {
-            let found = entries.into_iter().map(|entry| self.store.ledger(board.no).work(entry));
-            found.filter_map(Result::transpose).collect::<Result<Vec<_>>>()
-        };
-        let mut named = works(item.numbers().collect())?;
-        named.retain(|work| matches!(work.of, PostType::Task | PostType::Question));
-        if named.is_empty() {
-            named = works(self.store.named(board.no, PostType::Task, item.text)?)?;
-            named.retain(|work| work.parent == Some(task) && work.status != Status::Stopped);
+    /// The items whose tasks and questions are all finished, or else the sub-tasks whose title they are.
+    pub(crate) fn done_elsewhere<'a>(&self, board: &Board, task: Seq, items: Vec<Item<'a>>) -> Result<Vec<Item<'a>>> {
+        let is_done = |work: &Work| matches!(work.status, Status::Done | Status::Resolved);
+        let (mut parts, mut done) = (HashMap::new(), Vec::new());
+        for (seq, work) in if items.is_empty() { Vec::new() } else { self.store.children(board.no, task)? } {
+            if work.status != Status::Stopped {
+                *parts.entry(fold_name(self.find_entry(board, seq.0)?.post.headline())).or_insert(true) &=
+                    is_done(&work);
+            }
         }
-        Ok(!named.is_empty() && named.iter().all(|work| matches!(work.status, Status::Done | Status::Resolved)))
+        for item in items {
+            let named = item.numbers().filter_map(|entry| self.store.ledger(board.no).work(entry).transpose());
+            let mut named = named.collect::<Result<Vec<_>>>()?;
+            named.retain(|work| matches!(work.of, PostType::Task | PostType::Question));
+            let by_title = || !parts.is_empty() && parts.get(&fold_name(item.text)) == Some(&true);
+            done.extend(if named.is_empty() { by_title() } else { named.iter().all(is_done) }.then_some(item));
+        }
+        Ok(done)
     }
 }

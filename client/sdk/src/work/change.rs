@@ -72,13 +72,17 @@ impl Client {
     pub fn post_pushed(&mut self, refs: &str, diff: bool) -> Result<Vec<EntryView>> {
         let (repository, mut posted) = (self.repository()?, Vec::new());
         for (branch, commits) in repository.pushed(refs) {
-            let mut card = draft(&repository, &commits, NewCard { diff, ..NewCard::default() })?;
+            // No one is there to ask, so a secret is blanked out, and a diff that is too large left off.
+            let draft = |diff| {
+                draft(&repository, &commits, NewCard { diff, on_secret: OnSecret::Redact, ..NewCard::default() })
+            };
+            let mut card = draft(diff).or_else(|_| draft(false))?;
             // A push that fails and is tried again gets one card.
             card.id = Some(format!("push {branch} {}", card.git.commit.as_deref().unwrap_or_default()));
             card.git.branch = Some(branch);
-            posted.push(self.post_card(card)?);
+            posted.push(self.post_card(card));
         }
-        Ok(posted)
+        posted.into_iter().collect()
     }
 
     /// `verdict` is `Approve`, `RequestChanges` or `Comment`.

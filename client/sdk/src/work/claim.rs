@@ -1,6 +1,6 @@
 //! Claims: evidence for them, verdicts on them, and the commands that prove them.
 
-use hush_board::{Act, Git, Post, PostType, Status, Verdict};
+use hush_board::{Act, Git, Loss, Post, PostType, Status, Verdict};
 use hush_proto::Seq;
 
 use crate::git::{Commit, Repository};
@@ -62,8 +62,13 @@ impl Client {
             (None, Verdict::Approve) => "Approved.".into(),
             (None, _) => return Err(Error::Empty("reason")),
         };
+        let known = self.choose(false).map_or(Seq(0), |board| board.applied);
         let (board, _) = self.board_to_write(if of == PostType::Handoff { Needs::CONTEST } else { Needs::POST })?;
         let (entry, work) = self.find_work(&board, seq, of)?;
+        // This device could have shown the entry, and only now has its edit.
+        if entry.seq <= known && self.store.revisions(board.no, entry.seq)?.last().is_some_and(|edit| *edit > known) {
+            return Err(self.explain(&board, Loss::Outdated(entry.seq))?);
+        }
         let post = self.compose(&board, text, on_secret)?;
         self.remark(&board, entry.seq, Act::Judge(verdict, work.version), &post, false)
     }

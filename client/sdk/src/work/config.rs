@@ -1,6 +1,6 @@
 //! Settings that the board shares. Each is an entry with its key as the title, and the last value stands.
 
-use hush_board::{PostType, Posting};
+use hush_board::{PostType, Posting, filter};
 use hush_proto::Seq;
 use serde::Serialize;
 
@@ -40,6 +40,14 @@ impl Client {
     }
 
     pub fn set_setting(&mut self, key: &str, value: String, on_secret: OnSecret) -> Result<Setting> {
+        // Some secrets are known only by the name that they go under.
+        let named = format!("{key}={value}");
+        let only_by_name = filter::find(&value).is_empty() && !filter::find(&named).is_empty();
+        let value = match on_secret {
+            OnSecret::Refuse if only_by_name => on_secret.screen_line("setting", Some(named)).map(|_| value)?,
+            OnSecret::Redact if only_by_name => filter::REDACTED.into(),
+            _ => value,
+        };
         let (board, _) = self.board_to_write(Needs::CONTEST)?;
         let posting = Posting { quiet: true, ..Posting::of(PostType::Config) };
         let (seq, _) =

@@ -51,7 +51,9 @@ impl Client {
         Version { seq, version }: Version,
         post: &Post,
     ) -> Result<DocumentView> {
-        let event = self.store.version_event(board.no, seq, version)?.ok_or(Error::DamagedStore)?;
+        // A version that a purge made has no event of its own.
+        let event =
+            self.store.version_event(board.no, seq, version)?.map_or_else(|| self.shown_event(board, seq), Ok)?;
         let past = self.past_event::<serde::de::IgnoredAny>(board, event)?;
         Ok(DocumentView {
             name: post.headline().into(),
@@ -73,12 +75,17 @@ impl Client {
     pub(crate) fn document_at(&self, board: &Board, seq: Seq, version: Option<u32>) -> Result<EntryView> {
         self.store.snapshot(|| {
             let (mut entry, work) = self.find_work(board, seq.0, PostType::Document)?;
-            if let Some(version) = version {
+            let earlier = version.filter(|version| *version != work.version);
+            if let Some(version) = earlier {
                 let post = self.version_text(board, Version { seq, version })?;
                 entry.post = post.ok_or(WorkError::NoSuchVersion { seq: seq.0, version })?;
             }
             let mut view = self.view(board, entry)?;
-            view.work.version = version.or(Some(work.version));
+            if let Some(version) = earlier {
+                let writer = self.store.version_event(board.no, seq, version)?.filter(|event| *event != seq);
+                (view.work.version, view.work.edited_by) =
+                    (Some(version), writer.map(|event| self.writer_name(board, event)).transpose()?);
+            }
             Ok(view)
         })
     }

@@ -10,7 +10,7 @@ use similar::TextDiff;
 
 use crate::store::Board;
 use crate::sync::PastEvent;
-use crate::{Client, Error, Result, time};
+use crate::{Client, Result, time};
 
 /// After this a diff is still right, and may not be the shortest.
 const DIFF_TIME: Duration = Duration::from_millis(200);
@@ -50,8 +50,7 @@ impl Client {
         let wanted = limit.saturating_add(1);
         let mut events: Vec<_> = self.store.acts(board.no, entry, wanted)?.into_iter().map(|act| (act, None)).collect();
         for version in (1..=work.version).rev().take(wanted) {
-            events
-                .push((self.store.version_event(board.no, entry, version)?.ok_or(Error::DamagedStore)?, Some(version)));
+            events.extend(self.store.version_event(board.no, entry, version)?.map(|event| (event, Some(version))));
         }
         events.sort_unstable();
         let (more, shown) = (events.len() > limit, &events[events.len().saturating_sub(limit)..]);

@@ -150,13 +150,17 @@ impl Client {
             Loss::NotHeld(seq) => WorkError::NotHeld(seq.0),
             Loss::Closed(seq, status) => {
                 let closing = self.store.ledger(board.no).work(seq)?.and_then(|work| work.closed_by);
-                let by = closing.map(|event| self.addressee_name(board, &self.writer_of(board, event)?)).transpose()?;
+                let by = closing.map(|event| self.writer_name(board, event)).transpose()?;
                 WorkError::Closed { seq: seq.0, status: status.name(), by }
             }
             Loss::Outdated(seq) => WorkError::Conflict(Box::new(self.view_of(board, seq)?)),
             Loss::Circular(_) => WorkError::Circular,
             Loss::TooMuchEvidence(seq) => WorkError::TooMuchEvidence(seq.0),
         }))
+    }
+
+    pub(crate) fn writer_name(&self, board: &Board, event: Seq) -> Result<String> {
+        self.addressee_name(board, &self.writer_of(board, event)?)
     }
 
     /// Who wrote any event, with their session.

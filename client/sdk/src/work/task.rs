@@ -140,7 +140,7 @@ impl Client {
                 Some(_) => return Err(WorkError::WhichItem(found.iter().take(5).map(|item| item.text.into()).collect()).into()),
                 None => return Err(WorkError::NoSuchItem(seq).into()),
             };
-            if !ticked && client.is_done_elsewhere(&board, task, item)? {
+            if !ticked && !client.done_elsewhere(&board, task, vec![item])?.is_empty() {
                 return Err(WorkError::TicksItself.into());
             }
             post.text = checklist::with_ticks(&post.text, [item], ticked);

@@ -7,7 +7,7 @@ use hush_board::{Act, Kind, Post, PostType, Posting, Ref, State, Verdict};
 use hush_proto::Seq;
 
 use crate::git::{Commit, Repository};
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Sandbox, Workspace};
 use crate::select::Needs;
 use crate::store::Board;
 use crate::{Client, EntryView, Error, Result, WorkError};
@@ -74,17 +74,18 @@ impl Client {
         output: impl FnMut(&str) + Send,
     ) -> Result<EntryView> {
         let Verification { claim, command, commit, repository, sandbox, board, version } = plan;
-        let folder = tempfile::tempdir().map_err(Error::file(&std::env::temp_dir()))?;
+        let folder = Workspace::new()?;
         if let Some((repository, commit)) = repository.zip(commit.as_ref()) {
-            repository.copy_at(commit, folder.path())?;
+            repository.copy_at(commit, &folder.path())?;
         }
         let at = commit.map(|commit| format!(" at {commit}")).unwrap_or_default();
-        let (verdict, text) = match sandbox.run(&command, folder.path(), timeout, output)? {
+        let (verdict, text) = match sandbox.run(&command, &folder.path(), timeout, output)? {
             0 => (Verdict::Verify, format!("Its check passed{at}, in a sandbox.")),
             // The shell's own codes say that this machine lacks something, and nothing of the claim.
             126 | 127 => {
                 return Err(WorkError::NoVerdict("a program that it needs is not in the sandbox".into()).into());
             }
+            code @ 128.. => return Err(WorkError::NoVerdict(format!("signal {} ended it", code - 128)).into()),
             code => (Verdict::Dispute, format!("Its check exited with {code}{at}, in a sandbox.")),
         };
         self.prepare_write(false)?;
