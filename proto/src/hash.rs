@@ -36,6 +36,7 @@ labels! {
     Operation = "operation",
     Session = "session",
     Name = "name",
+    Approval = "approval",
     SigningKey = "signing key",
     WrappingKey = "wrapping key",
     InviteKey = "invite key",

@@ -38,7 +38,7 @@ impl Actor {
         Self::new(self.member, DeviceSecret::generate())
     }
 
-    fn new(member: MemberId, secret: DeviceSecret) -> Self {
+    pub fn new(member: MemberId, secret: DeviceSecret) -> Self {
         Self { id: secret.public().device_id(member), member, secret }
     }
 

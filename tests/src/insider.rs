@@ -24,6 +24,13 @@ impl Insider {
         Self { key: keys.remove(&(board, forge.log.roster().epoch())).unwrap(), actor, wire, forge }
     }
 
+    /// The same keys of the board, with an agent device of this member's to sign.
+    #[must_use]
+    pub fn become_token(self, team: &Team, token: hush_keys::Token) -> Self {
+        let actor = Actor::new(token.member, token.device);
+        Self { wire: Wire::open(&team.tap.url, &actor), actor, ..self }
+    }
+
     pub fn send(&mut self, kind: impl Into<Kind>, by: &Byline, post: &Post) -> Seq {
         self.write(&Event::encode(OpId(random()), kind.into(), by, post))
     }

@@ -1,6 +1,7 @@
 //! What the stories and the benchmark share: a relay and homes of their own, run by the real binary,
 //! and the parts to play a hostile relay or member with. Everything stays on loopback.
 
+mod agent;
 mod device;
 mod forge;
 mod insider;
@@ -11,6 +12,7 @@ mod server;
 mod tap;
 mod team;
 
+pub use agent::{Agent, unfence};
 pub use device::{Device, Output, Ran, Running, copy_folder};
 pub use forge::{Actor, Forge, Wire};
 pub use insider::Insider;

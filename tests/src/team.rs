@@ -90,6 +90,15 @@ impl Team {
         self.start_relay_under(wrapper, options);
     }
 
+    /// Starts it again at a time that faketime reads, such as `+90m`. Devices go by the relay's clock.
+    pub fn set_relay_clock(&self, time: &str) {
+        // Preloaded, and not under the faketime command, so that signals reach the relay.
+        let probe =
+            std::process::Command::new("faketime").args(["-f", "+0", "sh", "-c", "echo $LD_PRELOAD"]).output().unwrap();
+        let library = String::from_utf8(probe.stdout).unwrap();
+        self.restart_relay(&["env".into(), format!("LD_PRELOAD={}", library.trim()), format!("FAKETIME={time}")], &[]);
+    }
+
     /// Where it listens, behind the tap.
     pub fn relay_address(&self) -> String {
         self.server.lock().unwrap().as_ref().expect("the relay is running").address.clone()

@@ -1,6 +1,7 @@
 //! What a team would notice, told against the real binary and a real relay.
 
 mod agents;
+mod approvals;
 mod atos;
 mod blindness;
 mod boards;
@@ -23,6 +24,7 @@ mod keystore;
 mod limits;
 mod local;
 mod manual;
+mod mcp;
 mod membership;
 mod misbehaviour;
 mod network;
@@ -31,11 +33,13 @@ mod outbox;
 mod overreach;
 mod overview;
 mod own;
+mod people;
 mod purge;
 mod races;
 mod recovery;
 mod repair;
 mod rules;
+mod runtimes;
 mod sandbox;
 mod search;
 mod secrets;
@@ -44,6 +48,7 @@ mod tasks;
 mod terminal;
 mod transfer;
 mod waiting;
+mod waking;
 
 /// What [`hush_tests::Device::refusal`] gives.
 fn refused(exit: i32, code: &str) -> (i32, String) {

@@ -144,13 +144,7 @@ fn a_lease_renews_while_its_holder_is_active_and_for_four_idle_hours_at_most() {
     busy.run(&["task", "claim", &kept, "--minutes", "100"]).ok();
     gone.run(&["task", "claim", &left, "--minutes", "100"]).ok();
     let at = |minutes: u32| {
-        // Its own process, so that the relay's signals reach it.
-        let library =
-            ana.under(&["faketime", "-f", "+0", "sh", "-c", "echo $LD_PRELOAD"].map(String::from)).run(&[]).ok();
-        team.restart_relay(
-            &["env".into(), format!("LD_PRELOAD={}", library.text().trim()), format!("FAKETIME=+{minutes}m")],
-            &[],
-        );
+        team.set_relay_clock(&format!("+{minutes}m"));
         busy.run(&["read"]).ok();
     };
 

@@ -3,7 +3,7 @@
 
 use std::ops::Not;
 
-use hush_proto::{MemberId, Seq, hash};
+use hush_proto::{Digest, MemberId, Seq, Time, hash};
 use jiff::civil::Date;
 use serde::{Deserialize, Deserializer, Serialize};
 
@@ -45,6 +45,60 @@ impl Posting {
     }
 }
 
+/// The skeleton of a post that is sealed for one member.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Private {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reply: Option<Ref>,
+    /// By default its author's member. It may be another only to ask for a run, or to give its result.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub recipient: Option<MemberId>,
+    /// The recipient's session that it is mail for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub to: Option<Session>,
+    /// If this does not count, there is no post.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub deed: Option<Deed>,
+}
+
+/// What a private post does. All but `Ask` and a first `Rule` act on the entry that it replies to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Deed {
+    /// Asks for the recipient's approval by this time.
+    Ask(Time),
+    /// Approves or denies the request that has this digest.
+    Decide(bool, Digest),
+    /// What came of a run that was approved.
+    Result,
+    /// A trigger, or its new terms.
+    Rule,
+    /// A trigger fires, for the event at this seq.
+    Fire(Seq),
+}
+
+impl Deed {
+    pub fn name(self) -> Option<&'static str> {
+        match self {
+            Self::Ask(_) | Self::Rule => None,
+            Self::Decide(true, _) => Some("approve"),
+            Self::Decide(false, _) => Some("deny"),
+            Self::Result => Some("result"),
+            Self::Fire(_) => Some("fire"),
+        }
+    }
+
+    /// The type of its post, whatever the payload says.
+    pub fn post_type(self) -> PostType {
+        match self {
+            Self::Ask(_) => PostType::Approval,
+            Self::Rule => PostType::Trigger,
+            Self::Decide(..) | Self::Result | Self::Fire(_) => PostType::Note,
+        }
+    }
+}
+
 /// Keeps two writers from creating one name at once, though names are content.
 ///
 /// The author found no entry of the name up to the seq here. The post is void if one with the same tag
@@ -75,6 +129,8 @@ pub enum Act {
     Check,
     /// A verdict on this version of the entry.
     Judge(Verdict, u32),
+    /// The post is a schedule's task for this time.
+    Occur(Time),
 }
 
 impl Act {
@@ -91,6 +147,7 @@ impl Act {
             Self::Unpin => "unpin",
             Self::Evidence => "evidence",
             Self::Check => "check",
+            Self::Occur(_) => "scheduled",
             Self::Judge(verdict, _) => verdict.name(),
         }
     }

@@ -104,7 +104,11 @@ pub enum Change {
     Unreact {
         event: Seq,
     },
-    Name(Label),
+    /// With the other member of a direct board.
+    Name(Label, Option<MemberId>),
+    /// This event says what its session is doing.
+    Status,
+    Ended,
     Handle(MemberId, Handle),
     /// The handle that this invite's user will get.
     Invited(Handle),
@@ -141,11 +145,11 @@ pub fn apply<L: Ledger>(ledger: &L, event: &Opened<'_>) -> Result<Vec<Change>, L
             }
         }
         (Kind::Board, Carrier::Mark) => {
-            if let Some((_, Naming { name, handle })) = event.body()
+            if let Some((_, Naming { name, handle, direct })) = event.body()
                 && author.governs()
                 && !ledger.is_named()?
             {
-                changes.push(Change::Name(name));
+                changes.push(Change::Name(name, direct));
                 changes.extend(joined(ledger, author.member, handle)?);
             }
         }
@@ -164,21 +168,25 @@ pub fn apply<L: Ledger>(ledger: &L, event: &Opened<'_>) -> Result<Vec<Change>, L
             };
             changes.extend(Turn::take(ledger, event, Some(void), |turn| turn.revise(*target, *base))?);
         }
-        (Kind::Seal { recipient, once, expires }, _) => {
+        (Kind::Seal { recipient, once, expires, invites }, _) => {
+            let expires = expires.map(|time| time.min(Time::MAX));
             changes.extend(event.seal(
-                Sealing {
-                    recipient: *recipient,
-                    once: *once,
-                    expires: expires.map(|time| time.min(Time::MAX)),
-                    own: false,
-                },
+                Sealing { recipient: *recipient, once: *once, expires, own: false },
                 None,
+                Links::default(),
             ));
+            if *invites {
+                changes.push(Change::Work(
+                    event.stamp.seq,
+                    Box::new(Work::sealed(PostType::Invitation, *recipient, event.stamp.seq)),
+                ));
+            }
         }
-        (Kind::Own { reply }, _) => {
-            let sealing = Sealing { recipient: author.member, once: false, expires: None, own: true };
-            changes.extend(event.seal(sealing, resolve(ledger, author.member, *reply)?));
+        (Kind::Own(private), _) => {
+            changes.extend(Turn::take(ledger, event, Some(Change::Stray), |turn| turn.private(private))?)
         }
+        (Kind::Status, _) => changes.extend([Change::Status, Change::Stray]),
+        (Kind::End, _) => changes.push(Change::Ended),
         (Kind::Agent, _) => {
             changes.extend(event.body().filter(|_| !author.kind.is_agent()).map(|(_, name)| Change::Agent(name)))
         }
@@ -252,9 +260,14 @@ impl Opened<'_> {
         })
     }
 
-    fn seal(&self, sealing: Sealing, parent: Option<(Seq, Standing)>) -> impl Iterator<Item = Change> {
+    pub(crate) fn seal(
+        &self,
+        sealing: Sealing,
+        parent: Option<(Seq, Standing)>,
+        links: Links,
+    ) -> impl Iterator<Item = Change> + use<> {
         let mut entry = self.entry(EntryType::Seal, parent);
-        entry.standing.sealing = Some(sealing);
+        (entry.standing.sealing, entry.links) = (Some(sealing), links);
         let sealed = self.body::<Seal>().map(|(by, seal)| {
             (entry.by, entry.post.title, entry.standing.state) = (by, seal.label.clone(), State::Sealed);
             Change::Sealed(seal)

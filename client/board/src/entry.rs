@@ -3,7 +3,7 @@
 use hush_proto::{Author, DeviceId, MemberId, Seq, Time};
 use serde::{Deserialize, Serialize};
 
-use crate::{Act, Byline, Post, PostType, Sealing, Session};
+use crate::{Act, Byline, Deed, Post, PostType, Sealing, Session};
 
 #[derive(Clone, Debug)]
 pub struct Entry {
@@ -42,6 +42,9 @@ pub struct Links {
     pub resolves: Option<Seq>,
     pub supersedes: Option<Seq>,
     pub act: Option<Act>,
+    /// Of a private post: what it did, and the session that it is for.
+    pub deed: Option<Deed>,
+    pub to: Option<Session>,
     /// It stays out of the conversation.
     pub quiet: bool,
 }
@@ -115,8 +118,9 @@ impl Entry {
     /// The sessions of `member` that it is sealed for, addressed to, mentions or answers. The person is
     /// `None`. `parent` is what it replies to.
     pub fn reaches(&self, member: MemberId, parent: Option<Standing>) -> impl Iterator<Item = Option<Session>> {
-        let sealed = self.standing.sealing.filter(|sealing| sealing.recipient == member).map(|_| None);
-        let answered = parent.filter(|parent| parent.author == member).map(|parent| parent.session);
+        let sealed = self.standing.sealing.filter(|sealing| sealing.recipient == member).map(|_| self.links.to);
+        let answered =
+            parent.filter(|parent| parent.author == member && self.links.deed.is_none()).map(|parent| parent.session);
         let named = self.post.to.iter().chain(&self.post.mentions).filter(move |to| to.includes(member));
         named.map(|to| to.session.as_ref().map(Session::of)).chain(sealed).chain(answered)
     }
@@ -141,7 +145,8 @@ impl Standing {
     }
 
     pub fn may_edit(&self, by: &Author) -> bool {
-        self.public_type().is_some() && !self.is_shared() && by.answers_for(self.author, self.device)
+        self.public_type().is_some_and(|of| !of.is_shared() && !of.is_personal())
+            && by.answers_for(self.author, self.device)
     }
 
     pub fn may_purge(&self, by: &Author) -> bool {

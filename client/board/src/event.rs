@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use zeroize::Zeroizing;
 
-use crate::{Act, Handle, Invalid, Label, Posting, Session};
+use crate::{Act, Handle, Invalid, Label, Posting, Private, Session};
 
 byte_string!(
     /// Names one operation of one member, so that sending it twice does it once.
@@ -43,12 +43,16 @@ pub enum Kind {
         once: bool,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         expires: Option<Time>,
+        /// It holds an [`Invitation`](crate::Invitation).
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        invites: bool,
     },
-    /// A [`Seal`](crate::Seal) to its author, with a post inside.
-    Own {
-        #[serde(default, skip_serializing_if = "Option::is_none")]
-        reply: Option<Ref>,
-    },
+    /// A [`Seal`](crate::Seal) with a post inside.
+    Own(Private),
+    /// A string: what the author's session is doing.
+    Status,
+    /// Nothing. The author's session has ended.
+    End,
     /// Nothing. The target is a seal, which the author has opened or is about to.
     Opened { target: Seq },
     /// An [`AgentName`].
@@ -143,6 +147,9 @@ impl Event {
 pub struct Naming {
     pub name: Label,
     pub handle: Handle,
+    /// The one other member that a direct board is for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub direct: Option<MemberId>,
 }
 
 /// The handle of whoever uses an invite.

@@ -86,8 +86,17 @@ pub fn find(text: &str) -> Vec<Finding> {
 }
 
 pub fn redact(text: &str) -> String {
+    blank(text, find(text))
+}
+
+/// The text without hushboard's own links and tokens, which can be told for certain.
+pub fn without_credentials(text: &str) -> String {
+    blank(text, own_links(text).collect())
+}
+
+fn blank(text: &str, findings: Vec<Finding>) -> String {
     let (mut clean, mut done) = (String::with_capacity(text.len()), 0);
-    for Finding { span, .. } in find(text) {
+    for Finding { span, .. } in findings {
         if span.start >= done {
             clean.extend([&text[done..span.start], REDACTED]);
         }

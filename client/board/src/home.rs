@@ -1,7 +1,7 @@
 //! What a member's devices tell each other on the home board.
 
 use hush_proto::wire::HomePointer;
-use hush_proto::{BoardId, DeviceId, Position, Seq, VerifyKey};
+use hush_proto::{BoardId, DeviceId, MemberId, Position, Seq, VerifyKey};
 use serde::{Deserialize, Serialize};
 
 use crate::{Bytes, Handle, Label};
@@ -31,9 +31,21 @@ pub enum Note {
         key: VerifyKey,
         pointer: HomePointer,
     },
+    /// What the person has decided about someone. The last word stands.
+    Contact {
+        member: MemberId,
+        standing: Option<Contact>,
+    },
     /// Keys of seals to the member, for devices that they were not wrapped to.
     SealKeys {
         board: BoardId,
         keys: Vec<(Seq, Bytes)>,
     },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Contact {
+    Contact,
+    Blocked,
 }

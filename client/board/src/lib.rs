@@ -19,11 +19,11 @@ mod post;
 mod seal;
 mod work;
 
-pub use act::{Act, Fields, Posting, Unique, Verdict, Who};
+pub use act::{Act, Deed, Fields, Posting, Private, Unique, Verdict, Who};
 pub use apply::{Carrier, Change, Ledger, Mark, Opened, apply, joined};
 pub use entry::{Entry, EntryType, Links, Standing, State};
 pub use event::{AgentName, Byline, Encoded, Event, Invited, Kind, Naming, OpId, Reaction, Ref, Skeleton};
 pub use names::{Handle, Invalid, Label, Session, fingerprint, fold_name, mentions};
 pub use post::{Addressee, Attachment, Data, Git, Origin, Post, PostType, Version};
-pub use seal::{Bytes, OwnPost, Payload, Seal, Sealing};
-pub use work::{Assignment, Hold, Judgement, Lease, Loss, Priority, Status, Work};
+pub use seal::{Bytes, Invitation, OwnPost, Payload, Seal, Sealing};
+pub use work::{Assignment, Detail, Hold, Judgement, Lease, Loss, Priority, Status, Work};

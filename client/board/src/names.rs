@@ -52,6 +52,11 @@ impl Handle {
         Self("agents".into())
     }
 
+    /// Stands for a member as a person, and none of their agents.
+    pub fn person() -> Self {
+        Self("me".into())
+    }
+
     /// Whether a mention of this word means something else than a member.
     pub fn is_reserved(&self) -> bool {
         matches!(self.as_str(), "all" | "agents" | "me")

@@ -95,10 +95,16 @@ pub enum PostType {
     Config,
     /// A job title.
     Profile,
+    Approval,
+    Trigger,
+    Schedule,
+    /// A machine that a member offers.
+    Host,
+    Invitation,
 }
 
 impl PostType {
-    pub const ALL: [Self; 13] = [
+    pub const ALL: [Self; 18] = [
         Self::Note,
         Self::Question,
         Self::Claim,
@@ -112,6 +118,11 @@ impl PostType {
         Self::Memory,
         Self::Config,
         Self::Profile,
+        Self::Approval,
+        Self::Trigger,
+        Self::Schedule,
+        Self::Host,
+        Self::Invitation,
     ];
 
     pub fn name(self) -> &'static str {
@@ -129,7 +140,25 @@ impl PostType {
             Self::Memory => "memory",
             Self::Config => "config",
             Self::Profile => "profile",
+            Self::Approval => "approval",
+            Self::Trigger => "trigger",
+            Self::Schedule => "schedule",
+            Self::Host => "host",
+            Self::Invitation => "invitation",
         }
+    }
+
+    /// Whether `post` makes it. The others have operations of their own.
+    pub fn is_plain(self) -> bool {
+        matches!(
+            self,
+            Self::Note | Self::Question | Self::Claim | Self::Decision | Self::Task | Self::Artifact | Self::Handoff
+        )
+    }
+
+    /// Whether it says something of its author, which an importer cannot say for them.
+    pub fn is_personal(self) -> bool {
+        matches!(self, Self::Profile | Self::Approval | Self::Trigger | Self::Schedule | Self::Host | Self::Invitation)
     }
 
     pub fn is_note(&self) -> bool {

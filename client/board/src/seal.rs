@@ -5,7 +5,7 @@ use hush_proto::{Commitment, DeviceId, MemberId, Time};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use zeroize::Zeroizing;
 
-use crate::{Attachment, Post, PostType};
+use crate::{Attachment, Label, Post, PostType};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Seal {
@@ -28,7 +28,7 @@ pub struct Sealing {
     pub recipient: MemberId,
     pub once: bool,
     pub expires: Option<Time>,
-    /// Whether it is a post that its author sealed for themselves.
+    /// Whether it is a post, which shows in place to its recipient.
     pub own: bool,
 }
 
@@ -48,6 +48,16 @@ pub enum Payload {
     Secret(Zeroizing<Vec<u8>>),
     File(Attachment),
     Post(Box<OwnPost>),
+    Invitation(Invitation),
+}
+
+/// An invite link, and what its sender says that it leads to.
+#[derive(Serialize, Deserialize)]
+pub struct Invitation {
+    pub link: Zeroizing<String>,
+    pub name: Label,
+    pub direct: bool,
+    pub expires: Time,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -63,6 +73,7 @@ impl Payload {
         Zeroizing::new(match self {
             Self::Secret(secret) => [&[0], &secret[..]].concat(),
             Self::File(file) => [&[1], &json(serde_json::to_vec(file))[..]].concat(),
+            Self::Invitation(invitation) => [&[3], &json(serde_json::to_vec(invitation))[..]].concat(),
             Self::Post(post) => [&[2], &json(serde_json::to_vec(post))[..]].concat(),
         })
     }
@@ -72,6 +83,7 @@ impl Payload {
             (0, secret) => Some(Self::Secret(Zeroizing::new(secret.to_vec()))),
             (1, json) => serde_json::from_slice(json).ok().map(Self::File),
             (2, json) => serde_json::from_slice(json).ok().map(Self::Post),
+            (3, json) => serde_json::from_slice(json).ok().map(Self::Invitation),
             _ => None,
         }
     }

@@ -5,8 +5,8 @@ use std::ffi::OsString;
 use clap::{Args, Parser, Subcommand};
 
 use crate::commands::{
-    audit, boards, departure, devices, identity, keystore, members, reading, recovery, relay, repair, search, secrets,
-    transfer, work, writing,
+    agents, audit, boards, departure, devices, identity, keystore, mcp, members, reading, recovery, relay, repair,
+    search, secrets, transfer, work, writing,
 };
 
 const AFTER_HELP: &str = "\
@@ -37,7 +37,7 @@ impl Cli {
     }
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "Options of every command")]
 pub struct Global {
     /// The folder of this device's keys and store
@@ -91,7 +91,7 @@ pub enum Command {
 
     /// Make a board
     Create(boards::Create),
-    /// List your boards
+    /// List your boards, and the invitations that wait for you
     Boards,
     /// Make a board the default in this folder
     Use(boards::Use),
@@ -160,6 +160,18 @@ pub enum Command {
 
     #[command(flatten)]
     Work(work::Command),
+
+    /// Serve the board to an agent, by MCP over stdio; or set a runtime up for that
+    Mcp(mcp::Mcp),
+    /// Print what an agent should know to work here
+    Guide(mcp::Guide),
+    #[command(flatten)]
+    Agents(agents::Command),
+    /// Say where feedback on hushboard goes
+    Feedback {
+        #[arg(hide = true)]
+        words: Vec<String>,
+    },
 }
 
 /// Reads `12` or `#12`.

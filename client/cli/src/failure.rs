@@ -14,6 +14,11 @@ pub enum Failure {
     Relay(#[from] hush_relay::Error),
     #[error("{0}")]
     Usage(String),
+    /// Those of an MCP tool.
+    #[error("{0}")]
+    Arguments(String),
+    #[error("the MCP client could not be served: {0}")]
+    Mcp(String),
     #[error("this needs confirming, and there is no terminal to ask on")]
     Unconfirmed,
     #[error("nothing was done")]
@@ -53,6 +58,10 @@ impl Failure {
             Self::Sdk(error) => error.advice(),
             Self::Relay(error) => relay_advice(error),
             Self::Usage(_) => Advice::new("usage", Outcome::Usage, "add --help to the command to see what it takes"),
+            Self::Arguments(_) => Advice::new("arguments", Outcome::Usage, "the tool's description says what it takes"),
+            Self::Mcp(_) => {
+                Advice::new("mcp", Outcome::Failed, "an agent runtime starts this; `hush mcp install` sets one up")
+            }
             Self::Unconfirmed => Advice::new("needs_yes", Outcome::Usage, "run it again with --yes"),
             Self::Declined => Advice::new("declined", Outcome::Failed, "answer `y`, or pass --yes, to go ahead"),
             Self::BinarySecret => {

@@ -83,6 +83,7 @@ impl Error {
             Self::NewerFormat { .. } => advice("unknown_version", Failed, "upgrade hush"),
 
             Self::Work(error) => error.advice(),
+            Self::Agent(error) => error.advice(),
             Self::Link(error) => link_advice(error),
             Self::Code(_) => advice(
                 "bad_code",

@@ -69,6 +69,8 @@ pub struct Client {
     pub(crate) blocked: HashMap<u64, Error>,
     /// Why the relay could not be reached when the present operation began.
     pub(crate) outage: Option<Error>,
+    /// When a schedule or a trigger is next due, as of the last sync.
+    pub(crate) next_due: Option<Time>,
     /// Jobs whose failure the observer has heard of.
     pub(crate) reported: RefCell<HashSet<u64>>,
 }
@@ -95,6 +97,7 @@ impl Client {
             troubles: HashMap::new(),
             blocked: HashMap::new(),
             outage: None,
+            next_due: None,
             reported: RefCell::default(),
         })
     }

@@ -9,7 +9,7 @@ use hush_proto::Violation;
 use hush_proto::link::LinkError;
 use hush_proto::wire::Refusal;
 
-use crate::WorkError;
+use crate::{AgentError, WorkError};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -54,6 +54,8 @@ pub enum Error {
 
     #[error(transparent)]
     Work(#[from] WorkError),
+    #[error(transparent)]
+    Agent(#[from] AgentError),
 
     // What was typed.
     #[error(transparent)]

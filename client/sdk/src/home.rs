@@ -17,6 +17,7 @@ const STORE: &str = "store.db";
 const LOCK: &str = "lock";
 /// A home may be a folder that holds other things, so this name is not one that a person would choose.
 const SCRATCH: &str = "hush-scratch";
+const HELD: &str = "hush-held";
 /// How long the part of a download that was cut short is kept.
 const SCRATCH_LIFE: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 
@@ -26,6 +27,8 @@ pub(crate) enum Scratch {
     Download,
     /// Empty. It is only locked.
     Unsealing,
+    /// Empty. It is there once a run for the entry has started.
+    Dispatched,
 }
 
 #[derive(Clone, Debug)]
@@ -90,7 +93,9 @@ impl Home {
     /// Deletes all that hush keeps here, and the folder if nothing else is in it.
     pub fn erase(&self) -> Result<()> {
         self.remove_store()?;
-        unless_missing(fs::remove_dir_all(self.0.join(SCRATCH)), &self.0)?;
+        [SCRATCH, HELD]
+            .into_iter()
+            .try_for_each(|name| unless_missing(fs::remove_dir_all(self.0.join(name)), &self.0))?;
         [KEYS, LOCK].into_iter().try_for_each(|name| unless_missing(fs::remove_file(self.0.join(name)), &self.0))?;
         let _ = fs::remove_dir(&self.0);
         Ok(())
@@ -121,6 +126,24 @@ impl Home {
 
     /// Waits to be the one process that uses a working file, which may hold what an earlier one left.
     pub fn scratch(&self, purpose: Scratch, board: BoardId, seq: Seq) -> Result<(File, PathBuf)> {
+        self.tidy_scratch()?;
+        let path = self.scratch_path(purpose, board, seq);
+        Ok((locked(&path)?, path))
+    }
+
+    /// Becomes the one process that has something of this name, unless another is.
+    pub fn try_hold(&self, name: &str) -> Result<Option<File>> {
+        let folder = self.inner(HELD);
+        folder.make()?;
+        let (path, file) = (folder.0.join(name), open_private(&folder.0.join(name))?);
+        match file.try_lock() {
+            Err(fs::TryLockError::WouldBlock) => Ok(None),
+            locked => locked.map(|()| Some(file)).map_err(|error| Error::file(&path)(error.into())),
+        }
+    }
+
+    /// Makes the folder of working files, and clears the old ones out.
+    pub fn tidy_scratch(&self) -> Result<()> {
         let folder = self.inner(SCRATCH);
         folder.make()?;
         for entry in fs::read_dir(&folder.0).map_err(Error::file(&folder.0))?.flatten() {
@@ -131,15 +154,14 @@ impl Home {
                 unless_missing(fs::remove_file(entry.path()), &folder.0)?;
             }
         }
-        let path = self.scratch_path(purpose, board, seq);
-        Ok((locked(&path)?, path))
+        Ok(())
     }
 
     pub fn remove_scratch(&self, purpose: Scratch, board: BoardId, seq: Seq) -> Result<()> {
         unless_missing(fs::remove_file(self.scratch_path(purpose, board, seq)), &self.0)
     }
 
-    fn scratch_path(&self, purpose: Scratch, board: BoardId, seq: Seq) -> PathBuf {
+    pub fn scratch_path(&self, purpose: Scratch, board: BoardId, seq: Seq) -> PathBuf {
         self.0.join(SCRATCH).join(format!("{purpose:?}-{board:.16}-{seq}"))
     }
 }

@@ -28,6 +28,22 @@ pub const JOB_TITLE_CHARACTERS: usize = 64;
 pub const DIFF_BYTES: usize = SCREENED_FILE_BYTES;
 pub const IMPORT_BYTES: usize = 1024 * MIB;
 
+/// A session's status is cut at this.
+pub const STATUS_CHARACTERS: usize = 200;
+/// On one board: its schedules, and one member's triggers.
+pub const SCHEDULES: usize = 64;
+pub const TRIGGERS: usize = 64;
+/// The agent devices of a member that read their triggers. Each needs a wrap in the record.
+pub const AGENTS_TOLD: usize = 16;
+/// How late a schedule's task is still posted, and how old an event may be and still fire a trigger.
+pub const MISSED_SCHEDULE: Duration = Duration::from_secs(7 * 24 * 60 * 60);
+pub const MISSED_TRIGGER: Duration = Duration::from_secs(24 * 60 * 60);
+/// What a dispatched run reads on stdin. A pipe holds this much with no one reading it.
+pub const DISPATCHED_BYTES: usize = 60 * KIB;
+/// Of a run on a member's machine.
+pub const RUN_TIME: Duration = Duration::from_secs(10 * 60);
+pub const RUN_OUTPUT_BYTES: usize = 24 * KIB;
+
 pub const TIME_TO_CONNECT: Duration = Duration::from_secs(5);
 /// How long the relay may be silent, beyond the time that it was asked to wait.
 pub const PATIENCE: Duration = Duration::from_secs(15);

@@ -74,6 +74,19 @@ pub enum Notice {
         board: String,
         count: usize,
     },
+    /// A command has been started for an entry, by `dispatch` or `host`.
+    RunStarted {
+        seq: u64,
+        board: String,
+    },
+    RunEnded {
+        seq: u64,
+        code: Option<i32>,
+    },
+    RunFailed {
+        seq: u64,
+        cause: String,
+    },
     /// A saved seal was dropped, since its time ran out.
     ExpiredUnsent,
     /// A seal that opens once is claimed, and was not delivered.
@@ -111,6 +124,9 @@ impl Notice {
             Self::Sent { .. } => "sent",
             Self::Overtaken { .. } => "overtaken",
             Self::Unread { .. } => "unread",
+            Self::RunStarted { .. } => "run_started",
+            Self::RunEnded { .. } => "run_ended",
+            Self::RunFailed { .. } => "run_failed",
             Self::ExpiredUnsent => "expired_unsent",
             Self::Claimed { .. } => "claimed",
             Self::PhraseMade => "phrase_made",
@@ -143,7 +159,7 @@ impl fmt::Display for Notice {
                 if *count > 1 {
                     write!(f, ", and {} more", count - 1)?;
                 }
-                f.write_str(": `hush read`")
+                f.write_str(if *entry_type == "approval" { ": `hush approval list`" } else { ": `hush read`" })
             }
             Self::Joined { board, member } => write!(f, "@{member} joined {board}, and can read all of it"),
             Self::Departed { board, member } => write!(f, "@{member} is no longer on {board}"),
@@ -188,6 +204,10 @@ impl fmt::Display for Notice {
                     if *count >= 100 { " or more" } else { "" }
                 )
             }
+            Self::RunStarted { seq, board } => write!(f, "started the run for #{seq} on {board}"),
+            Self::RunEnded { seq, code: Some(code) } => write!(f, "the run for #{seq} exited with {code}"),
+            Self::RunEnded { seq, code: None } => write!(f, "the run for #{seq} was ended"),
+            Self::RunFailed { seq, cause } => write!(f, "trouble with the run for #{seq}: {cause}"),
             Self::Stuck { job, what, cause } => {
                 write!(f, "cannot send {what}: {cause}; `hush outbox cancel {job}` drops it")
             }

@@ -2,14 +2,13 @@
 
 use std::ffi::OsString;
 use std::fs::Permissions;
-use std::io::{self, BufRead, BufReader, Read, Seek, Write};
+use std::io::{self, Seek, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::mpsc;
 use std::time::Duration;
 
-use crate::{Error, Result, WorkError};
+use crate::{Error, Result, WorkError, process};
 
 /// What programs need in order to start. The rest of /etc can hold credentials.
 const SYSTEM: [&str; 12] = [
@@ -29,7 +28,6 @@ const SYSTEM: [&str; 12] = [
 /// The sockets of the keychain and of other services are here. A read-only mount does not close a socket.
 const SERVICES: [&str; 5] = ["/run", "/var/run", "/proc", "/sys", "/dev"];
 const WORK: &str = "/tmp/check";
-const LINE_BYTES: u64 = 4096;
 
 pub(crate) struct Sandbox {
     program: PathBuf,
@@ -71,38 +69,10 @@ impl Sandbox {
     }
 
     /// Runs a shell command with `folder` as its only writable one that outlasts it, and gives its exit code.
-    pub fn run(
-        &self,
-        command: &str,
-        folder: &Path,
-        timeout: Duration,
-        mut output: impl FnMut(&str) + Send,
-    ) -> Result<i32> {
-        let (reader, writer) = io::pipe().map_err(no_sandbox)?;
-        let mut child = {
-            let mut bwrap = self.command(command, folder).map_err(no_sandbox)?;
-            bwrap.stdout(writer.try_clone().map_err(no_sandbox)?).stderr(writer).spawn().map_err(no_sandbox)?
-        };
-        let (alive, ended) = mpsc::channel::<()>();
-        let in_time = std::thread::scope(|scope| {
-            // The pipe closes when the sandbox ends, since its first process keeps it open.
-            scope.spawn(move || {
-                let (_alive, mut reader, mut line) = (alive, BufReader::new(reader), Vec::new());
-                while reader.by_ref().take(LINE_BYTES).read_until(b'\n', &mut line).is_ok_and(|read| read > 0) {
-                    output(String::from_utf8_lossy(&line).trim_end_matches(['\r', '\n']));
-                    line.clear();
-                }
-            });
-            let in_time = ended.recv_timeout(timeout) != Err(mpsc::RecvTimeoutError::Timeout);
-            if !in_time {
-                // It may have ended just now.
-                let _ = child.kill();
-            }
-            in_time
-        });
-        let code = child.wait().map_err(no_sandbox)?.code().filter(|_| in_time);
-        let why = if in_time { "it was killed" } else { "it ran out of time" };
-        Ok(code.ok_or(WorkError::NoVerdict(why.into()))?)
+    pub fn run(&self, command: &str, folder: &Path, timeout: Duration, output: impl FnMut(&str)) -> Result<i32> {
+        let code =
+            self.command(command, folder).and_then(|bwrap| process::run(bwrap, timeout, output)).map_err(no_sandbox)?;
+        Ok(code.ok_or(WorkError::NoVerdict("it ran out of time, or was killed".into()))?)
     }
 
     fn command(&self, command: &str, folder: &Path) -> io::Result<Command> {

@@ -170,11 +170,27 @@ impl Client {
 
     pub(crate) fn choose(&self, must_be_named: bool) -> Result<Board> {
         let named = if must_be_named && self.options.board.is_none() { None } else { self.named_board()? };
-        named.map_or_else(|| self.only(self.visible_boards()?)?.ok_or(Error::NoBoards), Ok)
+        if let Some(board) = named {
+            return Ok(board);
+        }
+        // A direct board is the default only for someone who has no other. Until its key comes, it looks like any.
+        let mut boards = self.visible_boards()?;
+        let is_usual = |board: &Board| {
+            board.direct.is_none() && (board.name.is_some() || board.log.roster().members().count() != 2)
+        };
+        if boards.iter().any(|board| is_usual(board) && !self.is_out(board)) {
+            boards.retain(is_usual);
+        }
+        self.only(boards)?.ok_or(Error::NoBoards)
     }
 
     pub(crate) fn find_board(&self, typed: &str) -> Result<Board> {
         let (boards, id) = (self.visible_boards()?, typed.trim().to_lowercase());
+        if let Some(board) =
+            typed.trim().strip_prefix('@').map(|name| self.direct_board(self.find_person(name)?)).transpose()?.flatten()
+        {
+            return Ok(board);
+        }
         // Whoever invites chooses a board's name, but no name can hide a board from its whole id.
         if let Some(board) = boards.iter().find(|board| board.id.to_string() == id) {
             return Ok(board.clone());
@@ -288,7 +304,7 @@ impl Client {
     fn runner_of(&self, board: &Board, session: &Handle) -> Result<Option<MemberId>> {
         let sessions = self.store.sessions(board.no, Some(Session::of(session)))?.into_iter();
         let members: Vec<_> = sessions
-            .map(|(who, _)| who.0)
+            .map(|row| row.who.0)
             .filter(|member| board.log.roster().current_member(*member).is_some())
             .collect();
         match members[..] {

@@ -4,13 +4,14 @@ use hush_proto::Seq;
 
 use super::turn::{Halt, Judged, Turn};
 use super::{Loss, Status, Work};
-use crate::{Change, EntryType, Ledger, Links, PostType, Posting, Ref, State};
+use crate::{Change, Deed, EntryType, Ledger, Links, PostType, Posting, Private, Ref, Sealing, State};
 
 impl<L: Ledger> Turn<'_, L> {
     pub fn post(&mut self, posting: &Posting) -> Judged<L> {
         let parent = self.find(posting.reply)?;
         let mut work = Work::new(posting.post_type, self.seq);
         self.start(&mut work, &posting.set)?;
+        self.start_schedule(&mut work)?;
         if let Some(unique) = posting.unique {
             self.check_unique(posting.post_type, unique)?;
         }
@@ -23,7 +24,7 @@ impl<L: Ledger> Turn<'_, L> {
             quiet: posting.quiet,
             resolves: self.if_possible(posting.resolves, Self::finish)?,
             supersedes: self.if_possible(posting.supersedes, Self::supersede)?,
-            depends_on: Vec::new(),
+            ..Links::default()
         };
         if let Some((parent, _)) = parent.filter(|_| posting.takes) {
             self.take_if_free(parent)?;
@@ -43,6 +44,28 @@ impl<L: Ledger> Turn<'_, L> {
             (entry.by, entry.post, entry.standing.state) = (by, post, State::Ok);
         }
         self.changes.push(Change::Add(entry));
+        Ok(())
+    }
+
+    pub fn private(&mut self, private: &Private) -> Judged<L> {
+        let (parent, me) = (self.find(private.reply)?, self.author.member);
+        let (recipient, target) = (private.recipient.unwrap_or(me), parent.ok_or(Loss::NoEntry(Seq(0))));
+        match private.deed {
+            Some(Deed::Ask(expires)) => self.ask(recipient, expires),
+            Some(Deed::Result) => self.report(target?, recipient)?,
+            _ if recipient != me => return Err(Loss::NotYours(self.seq).into()),
+            Some(Deed::Decide(approved, digest)) => self.decide(target?, approved, digest)?,
+            Some(Deed::Rule) => self.set_rule(parent)?,
+            Some(Deed::Fire(cause)) => self.fire(target?, cause)?,
+            None => {}
+        }
+        let links =
+            Links { deed: private.deed, to: private.to, quiet: private.deed == Some(Deed::Rule), ..Links::default() };
+        self.changes.extend(self.event.seal(
+            Sealing { recipient, once: false, expires: None, own: true },
+            parent,
+            links,
+        ));
         Ok(())
     }
 
@@ -67,7 +90,7 @@ impl<L: Ledger> Turn<'_, L> {
     /// A decision is the board's, so anyone may replace it.
     fn supersede(&mut self, target: Seq) -> Judged<L> {
         let (entry, seq) = (self.standing(target)?, self.seq);
-        if entry.public_type().is_none_or(PostType::is_shared) {
+        if entry.public_type().is_none_or(|of| of.is_shared() || of == PostType::Schedule) {
             return Err(Loss::Unfit(target).into());
         } else if entry.public_type() != Some(PostType::Decision) && !entry.may_retract(self.author) {
             return Err(Loss::NotYours(target).into());
@@ -100,7 +123,10 @@ impl<L: Ledger> Turn<'_, L> {
         let (entry, seq) = (self.standing(target)?, self.seq);
         if !entry.may_retract(self.author) {
             return Err(Loss::NotYours(target).into());
-        } else if entry.state != State::Purged {
+        } else if entry.public_type() == Some(PostType::Schedule) {
+            self.check_person()?;
+        }
+        if entry.state != State::Purged {
             self.changes.push(Change::Blank { target, state: State::Retracted });
         }
         if let Some(parent) = entry.reply_to {

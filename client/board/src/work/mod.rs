@@ -2,16 +2,19 @@
 //!
 //! Skeletons, authors and stamps alone decide all of this, so a purge changes none of it.
 
+mod approval;
 mod change;
 mod claim;
 mod conversation;
 mod document;
 mod hold;
+mod schedule;
 mod status;
 mod task;
+mod trigger;
 mod turn;
 
-use hush_proto::{MemberId, Seq};
+use hush_proto::{Digest, MemberId, Seq, Time};
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
@@ -47,6 +50,31 @@ pub struct Work {
     pub evidence: Vec<Seq>,
     /// The entry that holds the command which proves a claim.
     pub check: Option<Seq>,
+    pub detail: Detail,
+}
+
+/// What only one type of work has. A post that merely names the type has none.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Detail {
+    None,
+    Approval {
+        /// Undecided then, it is denied.
+        expires: Time,
+        /// The digest of the request that the person decided on.
+        signed: Option<Digest>,
+        /// The entry with the result, if it was for a run.
+        result: Option<Seq>,
+    },
+    Trigger {
+        /// The entry with its present terms.
+        rule: Seq,
+        /// Nothing up to this can fire it any more.
+        since: Seq,
+        /// When it last fired, as many times as an hour allows.
+        fired: Vec<Time>,
+    },
+    /// The last time that it had a task for, or else its creation.
+    Schedule(Time),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -81,7 +109,13 @@ impl Work {
             verdicts: Vec::new(),
             evidence: Vec::new(),
             check: None,
+            detail: Detail::None,
         }
+    }
+
+    /// Work that only this member can read, and is listed under them.
+    pub(crate) fn sealed(of: PostType, recipient: MemberId, at: Seq) -> Self {
+        Self { assignee: Some(Assignment { to: Who(recipient, None), at }), ..Self::new(of, at) }
     }
 
     /// After this many falls it stays stale. Each is passed on to all that depends on it, on every device.
@@ -126,4 +160,8 @@ pub enum Loss {
     /// A task would be its own ancestor, or be nested too deep.
     Circular(Seq),
     TooMuchEvidence(Seq),
+    /// Only a person may, and no agent.
+    NotAPerson,
+    /// A trigger has fired as often as an hour allows.
+    TooOften(Seq),
 }

@@ -23,6 +23,7 @@ pub enum Status {
     Verified,
     Disputed,
     Approved,
+    Denied,
     ChangesRequested,
     Landed,
     Failed,
@@ -37,7 +38,7 @@ impl Status {
 
     pub(super) fn first(of: PostType) -> Self {
         match of {
-            PostType::Question | PostType::Handoff | PostType::Change => Self::Open,
+            PostType::Question | PostType::Handoff | PostType::Change | PostType::Approval => Self::Open,
             PostType::Task => Self::Todo,
             PostType::Claim => Self::Asserted,
             _ => Self::Current,
@@ -79,6 +80,7 @@ impl Status {
             Self::Verified => "verified",
             Self::Disputed => "disputed",
             Self::Approved => "approved",
+            Self::Denied => "denied",
             Self::ChangesRequested => "changes_requested",
             Self::Landed => "landed",
             Self::Failed => "failed",

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use hush_proto::{Author, Seq};
+use hush_proto::{Author, DeviceKind, Seq};
 
 use super::{Loss, Work};
 use crate::apply::resolve;
@@ -58,6 +58,7 @@ impl<'a, L: Ledger> Turn<'a, L> {
             Act::Update(fields) => self.update(target, fields),
             Act::Take(minutes) => self.take_hold(target, *minutes),
             Act::Renew => return self.renew(target),
+            Act::Occur(time) => return self.occur(target, *time),
             Act::Release => self.release(target),
             Act::Finish => self.finish(target),
             Act::Pin | Act::Unpin => self.pin(target, *act == Act::Pin),
@@ -119,6 +120,10 @@ impl<'a, L: Ledger> Turn<'a, L> {
             work.changed = seq;
             change(work)
         })
+    }
+
+    pub(super) fn check_person(&self) -> Result<(), Loss> {
+        if self.author.kind == DeviceKind::Person && self.session.is_none() { Ok(()) } else { Err(Loss::NotAPerson) }
     }
 
     /// Whether this event has words of its own.

@@ -3,9 +3,9 @@
 use clap::Args;
 use hush_sdk::{Access, Client};
 
-use super::listing;
 use crate::failure::Result;
 use crate::ui::Ui;
+use crate::ui::listing;
 use crate::ui::text::{Ink, when};
 
 #[derive(Args)]

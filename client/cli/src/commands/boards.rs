@@ -1,12 +1,11 @@
 //! `create`, `boards`, `use`, `sync` and `outbox`.
 
 use clap::{Args, Subcommand};
-use hush_sdk::{BoardView, Client, Error, MOST_COUNTED};
+use hush_sdk::{BoardView, Client, Error};
 
-use super::listing;
 use crate::failure::Result;
 use crate::ui::Ui;
-use crate::ui::table::table;
+use crate::ui::listing;
 use crate::ui::text::{Ink, plain, when};
 
 #[derive(Args)]
@@ -43,34 +42,6 @@ impl Use {
             format!("{} is the default in {}.\n", plain(&title(board)), plain(&folder.to_string_lossy()))
         })
     }
-}
-
-pub fn show(ui: &Ui, boards: Vec<BoardView>) -> Result {
-    if boards.is_empty() {
-        ui.say("You are on no board. Run `hush create NAME`, or `hush join LINK` with an invite.");
-    }
-    ui.show(&listing("boards", &boards), |_| if boards.is_empty() { String::new() } else { render(ui, &boards) })
-}
-
-pub fn render(ui: &Ui, boards: &[BoardView]) -> String {
-    let row = |board: &BoardView| {
-        let state = match board.state {
-            "waiting" => (Ink::Warning, "waiting for the key"),
-            "out" => (Ink::Faint, "no longer a member"),
-            "unreached" => (Ink::Warning, "listed, but the relay does not show it"),
-            "stopped" => (Ink::Error, "stopped"),
-            _ => (Ink::Good, if board.current && boards.len() > 1 { "default here" } else { "" }),
-        };
-        vec![
-            (Ink::Name, board.name.clone().unwrap_or_else(|| "?".into())),
-            (Ink::Faint, format!("{:.12}", board.id)),
-            (Ink::Plain, board.role.map_or("", |role| role.name()).into()),
-            (Ink::Plain, board.members.to_string()),
-            (Ink::Plain, format!("{}{}", board.unread, if board.unread == MOST_COUNTED { "+" } else { "" })),
-            (state.0, state.1.into()),
-        ]
-    };
-    table(ui.paint, &["BOARD", "ID", "ROLE", "MEMBERS", "UNREAD", ""], boards.iter().map(row))
 }
 
 fn title(board: &BoardView) -> String {

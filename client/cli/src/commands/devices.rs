@@ -4,11 +4,12 @@ use clap::{Args, Subcommand};
 use hush_sdk::{AgentScope, Client, DeviceView, Protection, Revocation};
 use serde::Serialize;
 
-use super::{Context, departure, keystore, listing, recovery};
+use super::{Context, departure, keystore, recovery};
 use crate::args::protection;
 use crate::failure::{Failure, Result};
 use crate::input;
 use crate::ui::Ui;
+use crate::ui::listing;
 use crate::ui::text::{Ink, plain, when};
 
 #[derive(Subcommand)]

@@ -93,7 +93,7 @@ impl Login {
 
 #[derive(Args)]
 pub struct Join {
-    /// An invite link, or the name of a board that you have joined
+    /// An invite link; or the name or id of a board that you are invited to, or have joined
     #[arg(value_name = "LINK|BOARD")]
     link: String,
     /// Don't wait for the board's key; any later command collects it
@@ -106,11 +106,17 @@ pub struct Join {
 impl Join {
     pub fn run(self, context: &Context) -> Result {
         let (ui, link) = (&context.ui, input::text(self.link)?);
-        if !link.contains('/') && link.len() <= 256 && context.options()?.has_device() {
-            return context.with_client(|client, ui| boards::Use { name: link.to_string() }.run(client, ui));
-        }
-        let (mut client, mut board) = Client::join(context.options()?, &link, &self.device.new_device()?)?;
-        recovery::offer(&mut client, ui)?;
+        let (mut client, mut board) = if !link.contains('/') && link.len() <= 256 && context.options()?.has_device() {
+            let mut client = context.open()?;
+            match client.accept_invitation(&link)? {
+                Some(board) => (client, board),
+                None => return boards::Use { name: link.to_string() }.run(&mut client, ui),
+            }
+        } else {
+            let (mut client, board) = Client::join(context.options()?, &link, &self.device.new_device()?)?;
+            recovery::offer(&mut client, ui)?;
+            (client, board)
+        };
         if board.state == "waiting" && !self.no_wait && ui.is_watched() {
             ui.say(
                 "Joined. Waiting for a member's device to send the key. Ctrl-C is safe: any later command collects it.",
@@ -146,8 +152,11 @@ fn show_status(ui: &Ui, status: &Status) -> Result {
             ("Recovery", if made { "by your phrase" } else { "none: run `hush keys recovery`" }.to_owned())
         }));
         lines.extend((status.outbox > 0).then(|| ("Outbox", count(status.outbox as u64, "job waits", "jobs wait"))));
-        let boards =
-            if status.boards.is_empty() { String::new() } else { format!("\n{}", boards::render(ui, &status.boards)) };
+        let boards = if status.boards.is_empty() {
+            String::new()
+        } else {
+            format!("\n{}", crate::ui::boards::render(ui.paint, &status.boards))
+        };
         fields(ui.paint, lines) + &boards
     })?;
     match &status.code {

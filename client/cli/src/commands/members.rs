@@ -1,15 +1,15 @@
 //! `invite`, `invites`, `members` and `role`.
 
 use clap::{Args, Subcommand};
-use hush_sdk::{Client, Handle, InviteView, MemberView, Role};
+use hush_sdk::{Client, Handle, InviteView, Mailer, MemberView, Role};
 use serde::Serialize;
 use serde_json::json;
 
-use super::listing;
 use crate::args::role;
 use crate::failure::Result;
 use crate::ui::Ui;
-use crate::ui::text::{Ink, when};
+use crate::ui::listing;
+use crate::ui::text::{Ink, plain, when};
 
 #[derive(Args)]
 pub struct Invite {
@@ -21,6 +21,12 @@ pub struct Invite {
     /// How long the link works
     #[arg(long, default_value = "7d", value_name = "TIME")]
     expires: String,
+    /// Hand the link to your mail program (HUSH_MAILER, or sendmail) for this address, and don't print it
+    #[arg(long, value_name = "ADDRESS")]
+    email: Option<String>,
+    /// They share another board with you under this handle: seal the invitation for them there, with no link to pass on
+    #[arg(long, conflicts_with = "email")]
+    sealed: bool,
     /// Don't wait for them to join; any later command gives them the key
     #[arg(long)]
     no_wait: bool,
@@ -35,16 +41,32 @@ struct Link<'a> {
 
 impl Invite {
     pub fn run(self, client: &mut Client, ui: &Ui) -> Result {
-        let handle: Handle = self.handle.parse()?;
-        let made = client.invite(handle.clone(), self.role, hush_sdk::parse_duration(&self.expires)?)?;
+        let life = hush_sdk::parse_duration(&self.expires)?;
+        let terms = |invite: &InviteView| {
+            format!("joins {} as {}, and reads all of its history", invite.board, invite.role.name())
+        };
+        if self.sealed {
+            let invite = client.invite_known(&self.handle, self.role, life)?;
+            return ui.show(&invite, |invite| {
+                plain(&format!("Invited. Once they accept, {} {}.", self.handle, terms(invite))).into_owned() + "\n"
+            });
+        }
+        let (handle, mailer): (Handle, _) = (self.handle.parse()?, self.email.as_deref().map(Mailer::to).transpose()?);
+        let made = client.invite(handle.clone(), self.role, life)?;
         let (invite, link) = (&made.invite, made.link.encode());
-        ui.say(format!(
-            "Send @{handle} this link privately. It works once, until {}. Whoever uses it joins {} as {}, and reads all of its history.",
-            when(invite.expires),
-            invite.board,
-            invite.role.name(),
-        ));
-        ui.show(&Link { link: &link, invite }, |shown| format!("{}\n", shown.link))?;
+        let first = if mailer.is_some() {
+            "Mail is seldom private.".into()
+        } else {
+            format!("Send @{handle} this link privately.")
+        };
+        ui.say(format!("{first} It works once, until {}. Whoever uses it {}.", when(invite.expires), terms(invite)));
+        match mailer {
+            Some(mailer) => {
+                mailer.send(&made)?;
+                ui.show(invite, |_| "Your mail program has the link.\n".into())?;
+            }
+            None => ui.show(&Link { link: &link, invite }, |shown| format!("{}\n", shown.link))?,
+        }
         if made.replaces {
             ui.say(format!("The earlier link for @{handle} no longer works."));
         }
@@ -75,14 +97,23 @@ pub struct Invites {
 enum InvitesCommand {
     /// Void the link that was made for this handle
     Cancel { handle: String },
+    /// Turn down an invitation that `hush boards` lists
+    Decline { board: String },
 }
 
 impl Invites {
     pub fn run(self, client: &mut Client, ui: &Ui) -> Result {
-        if let Some(InvitesCommand::Cancel { handle }) = self.command {
-            let handle = handle.parse()?;
-            client.cancel_invite(&handle)?;
-            return ui.show(&json!({ "cancelled": handle }), |_| format!("The link for @{handle} no longer works.\n"));
+        match self.command {
+            Some(InvitesCommand::Cancel { handle }) => {
+                let handle = handle.parse()?;
+                client.cancel_invite(&handle)?;
+                return ui
+                    .show(&json!({ "cancelled": handle }), |_| format!("The link for @{handle} no longer works.\n"));
+            }
+            Some(InvitesCommand::Decline { board }) => {
+                return ui.show(&client.decline(&board)?, |_| "Declined.\n".into());
+            }
+            None => {}
         }
         let invites = client.invites()?;
         let rows = invites.iter().map(|invite| {

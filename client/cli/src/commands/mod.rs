@@ -1,5 +1,6 @@
 //! Each command: read its arguments, call the sdk, show the result.
 
+pub mod agents;
 pub mod audit;
 pub mod boards;
 pub mod demo;
@@ -7,6 +8,7 @@ pub mod departure;
 pub mod devices;
 pub mod identity;
 pub mod keystore;
+pub mod mcp;
 pub mod members;
 pub mod reading;
 pub mod recovery;
@@ -18,12 +20,14 @@ pub mod transfer;
 pub mod work;
 pub mod writing;
 
-use hush_sdk::{Client, EntryView, Options};
+use hush_sdk::{Client, Options};
 
 use crate::args::{Command, Global};
 use crate::failure::Result;
-use crate::ui::{Ui, entry};
+use crate::ui::Ui;
+use crate::ui::agents::FEEDBACK;
 
+#[derive(Clone)]
 pub struct Context {
     global: Global,
     agent: Option<String>,
@@ -35,12 +39,21 @@ impl Context {
         Self { global, agent: agent.filter(|agent| !agent.is_empty()), ui }
     }
 
+    /// The same, with all that it would print going to another place.
+    pub fn with_ui(&self, ui: Ui) -> Self {
+        Self { ui, ..self.clone() }
+    }
+
+    pub fn board(&self) -> Option<String> {
+        self.global.board.clone().filter(|board| !board.is_empty())
+    }
+
     /// An empty variable is taken as one that is not set.
     fn options(&self) -> Result<Options> {
-        let Global { home, board, session, offline, .. } = &self.global;
+        let Global { home, session, offline, .. } = &self.global;
         Ok(Options {
             home: home.clone().filter(|home| !home.is_empty()).map(Into::into),
-            board: board.clone().filter(|board| !board.is_empty()),
+            board: self.board(),
             folder: std::env::current_dir().ok(),
             session: session
                 .as_ref()
@@ -53,7 +66,7 @@ impl Context {
         })
     }
 
-    fn open(&self) -> Result<Client> {
+    pub fn open(&self) -> Result<Client> {
         let mut client = Client::open(self.options()?)?;
         if let Some(agent) = &self.agent {
             client.act_as(agent.parse()?)?;
@@ -86,9 +99,9 @@ pub fn run(command: Command, context: &Context) -> Result {
         Command::Keys(command) => command.run(context),
         Command::Audit(audit) => context.with_client(|client, ui| audit.run(client, ui)),
         Command::Create(create) => context.with_client(|client, ui| create.run(client, ui)),
-        Command::Boards => context.with_client(|client, ui| boards::show(ui, client.boards(None)?)),
+        Command::Boards => context.with_client(|client, ui| ui.boards(&client.boards(None)?, &client.invitations()?)),
         Command::Use(board) => context.with_client(|client, ui| board.run(client, ui)),
-        Command::Sync => context.with_client(|client, ui| boards::show(ui, client.sync()?)),
+        Command::Sync => context.with_client(|client, ui| ui.boards(&client.sync()?, &client.invitations()?)),
         Command::Repair(repair) => context.with_client(|client, ui| repair.run(client, ui)),
         Command::Move(to) => context.with_client(|client, ui| to.run(client, ui)),
         Command::Outbox(outbox) => context.with_client(|client, ui| outbox.run(client, ui)),
@@ -102,7 +115,7 @@ pub fn run(command: Command, context: &Context) -> Result {
         Command::Ask(ask) => context.with_client(|client, ui| ask.run(client, ui)),
         Command::Edit(edit) => context.with_client(|client, ui| edit.run(client, ui)),
         Command::React(react) => context.with_client(|client, ui| react.run(client, ui)),
-        Command::Retract(target) => context.with_client(|client, ui| show_entry(ui, &client.retract(target.number)?)),
+        Command::Retract(target) => context.with_client(|client, ui| ui.entry(&client.retract(target.number)?)),
         Command::Purge(purge) => context.with_client(|client, ui| purge.run(client, ui)),
         Command::Read(read) => context.with_client(|client, ui| read.run(client, ui)),
         Command::Log(log) => context.with_client(|client, ui| log.run(client, ui)),
@@ -116,15 +129,12 @@ pub fn run(command: Command, context: &Context) -> Result {
         Command::Seal(seal) => context.with_client(|client, ui| seal.run(client, ui)),
         Command::Unseal(unseal) => unseal.run(context.open()?, &context.ui),
         Command::Seals(seals) => context.with_client(|client, ui| seals.run(client, ui)),
+        Command::Mcp(mcp) => mcp.run(context),
+        Command::Guide(guide) => guide.run(&context.ui),
+        Command::Feedback { .. } => {
+            context.ui.show(&serde_json::json!({ "sent": false, "how": FEEDBACK }), |_| format!("{FEEDBACK}\n"))
+        }
+        Command::Agents(command) => context.with_client(|client, ui| command.run(client, ui)),
         Command::Work(command) => context.with_client(|client, ui| command.run(client, ui)),
     }
-}
-
-fn show_entry(ui: &Ui, view: &EntryView) -> Result {
-    ui.show(view, |view| entry::render(ui.paint, view, false))
-}
-
-/// A list, as the one field of a JSON object.
-fn listing<'a, T>(name: &'a str, items: &'a [T]) -> std::collections::BTreeMap<&'a str, &'a [T]> {
-    [(name, items)].into()
 }

@@ -8,7 +8,7 @@ use clap::Args;
 use hush_sdk::{Client, Delivered, EntryView, Feed, Summary};
 use serde_json::json;
 
-use super::{boards, work};
+use super::work;
 use crate::args::{entry_number, seconds};
 use crate::failure::{Failure, Result};
 use crate::ui::{Ui, entry, text};
@@ -113,7 +113,7 @@ impl Get {
     pub fn run(self, client: &mut Client, ui: &Ui) -> Result {
         let seq = match self.wanted {
             Wanted::Boards if self.out.is_none() => {
-                return boards::show(ui, client.boards(self.with.as_deref())?);
+                return ui.boards(&client.boards(self.with.as_deref())?, &client.invitations()?);
             }
             _ if self.with.is_some() => return Err(Failure::Usage("--with goes with `get boards`".into())),
             Wanted::Entry(seq) => seq,
@@ -138,9 +138,7 @@ impl Get {
             Some(_) => return Ok(client.write_entry(seq, &mut ui.raw_stdout()?)?),
             None => {}
         }
-        ui.show(&client.get(seq, self.thread)?, |thread| {
-            entry::render_whole(ui.paint, &thread.entry) + &entry::render_all(ui.paint, &thread.replies)
-        })
+        ui.thread(&client.get(seq, self.thread)?)
     }
 }
 
@@ -154,13 +152,13 @@ pub struct Watch {
 
 impl Watch {
     pub fn run(self, client: &mut Client, ui: &Ui) -> Result {
+        ui.keep_notices_flowing();
         loop {
             let mut feed = client.wait(self.for_me.is_some(), None)?;
             let mixed = feed.mixed;
             deliver_each(ui, &mut feed, |view| {
                 if ui.json { text::json(view) + "\n" } else { entry::render(ui.paint, view, mixed) }
             })?;
-            ui.release_notices();
         }
     }
 }

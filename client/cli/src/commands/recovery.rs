@@ -6,7 +6,7 @@ use serde::Serialize;
 use zeroize::Zeroizing;
 
 use super::identity::Device;
-use super::{Context, boards, devices};
+use super::{Context, devices};
 use crate::failure::Result;
 use crate::input;
 use crate::ui::Ui;
@@ -89,7 +89,7 @@ impl Recover {
             format!(
                 "This is now your only device. These are out: {}.\n\n{}",
                 revoked.join(", "),
-                boards::render(ui, &recovered.boards)
+                crate::ui::boards::render(ui.paint, &recovered.boards)
             )
         })?;
         ui.say(

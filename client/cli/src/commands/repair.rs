@@ -3,10 +3,10 @@
 use clap::Args;
 use hush_sdk::{Client, Refilled};
 
-use super::listing;
 use crate::failure::Result;
 use crate::input;
 use crate::ui::Ui;
+use crate::ui::listing;
 use crate::ui::text::Ink;
 
 #[derive(Args)]

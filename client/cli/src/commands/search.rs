@@ -8,7 +8,7 @@ use hush_sdk::{Client, Found, Pattern, Scope};
 use crate::args::limit;
 use crate::failure::Result;
 use crate::input;
-use crate::ui::{Ui, entry};
+use crate::ui::Ui;
 
 #[derive(Args)]
 struct Where {
@@ -37,11 +37,9 @@ impl Where {
         let Self { author, entry_type, since, all_boards, limit, page } = self;
         let since = since.as_deref().map(hush_sdk::parse_since).transpose()?;
         let found = find(&Scope { author, entry_type, since, all_boards, limit, page: page.get() })?;
-        ui.show(&found, |found| found.entries.iter().map(|view| entry::render(ui.paint, view, all_boards)).collect())?;
+        ui.found(&found, all_boards)?;
         if found.more {
             ui.say(format!("There is more: add --page {}", page.saturating_add(1)));
-        } else if found.entries.is_empty() {
-            ui.say("Nothing matches.");
         }
         Ok(())
     }

@@ -10,10 +10,10 @@ use serde::Serialize;
 use serde_json::json;
 use zeroize::Zeroizing;
 
-use super::listing;
 use super::writing::Target;
 use crate::failure::{Failure, Result};
 use crate::input;
+use crate::ui::listing;
 use crate::ui::text::{self, Ink, when};
 use crate::ui::{Ui, entry};
 

@@ -65,7 +65,7 @@ impl Import {
         })?;
         if report.skipped > 0 {
             ui.say(format!(
-                "Skipped {} that cannot be posted again: sealed, retracted, purged, unreadable, or job titles.",
+                "Skipped {} that cannot be posted again: sealed, retracted, purged, unreadable, or personal, such as triggers.",
                 count(report.skipped, "entry", "entries")
             ));
         }

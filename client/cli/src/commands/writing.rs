@@ -7,7 +7,6 @@ use clap::Args;
 use hush_sdk::{Client, EntryView, NewPost, OnSecret, OnUnread, PostType};
 use serde::Serialize;
 
-use super::show_entry;
 use super::work::change::Gate;
 use crate::args::{entry_number, seconds};
 use crate::failure::{Failure, Result};
@@ -116,10 +115,8 @@ impl Heed {
 }
 
 /// The other types have commands of their own.
-fn post_type(text: &str) -> Result<PostType, hush_sdk::Invalid> {
-    use PostType::{Change, Config, Document, Mail, Memory, Profile};
-    let posted = |of: &PostType| !matches!(of, Change | Config | Document | Mail | Memory | Profile);
-    text.parse().ok().filter(posted).ok_or(hush_sdk::Invalid::PostType)
+pub fn post_type(text: &str) -> Result<PostType, hush_sdk::Invalid> {
+    text.parse().ok().filter(|of: &PostType| of.is_plain()).ok_or(hush_sdk::Invalid::PostType)
 }
 
 impl Post {
@@ -152,7 +149,7 @@ impl Post {
             on_secret,
             on_unread: self.heed.on_unread(),
         };
-        show_entry(ui, &client.post(new)?)
+        ui.entry(&client.post(new)?)
     }
 }
 
@@ -194,7 +191,7 @@ impl Ask {
             ..NewPost::default()
         })?;
         if !ui.json {
-            show_entry(ui, &question)?;
+            ui.entry(&question)?;
         }
         let answer = client.await_answer(&question, Some(self.timeout));
         let asked = Asked { question: &question, answer: answer.as_ref().ok() };
@@ -220,7 +217,7 @@ pub struct Edit {
 impl Edit {
     pub fn run(self, client: &mut Client, ui: &Ui) -> Result {
         let text = input::optional(self.text)?;
-        show_entry(ui, &client.edit(self.target.number, text, self.title, self.screening.on_secret())?)
+        ui.entry(&client.edit(self.target.number, text, self.title, self.screening.on_secret())?)
     }
 }
 
@@ -235,7 +232,7 @@ pub struct React {
 
 impl React {
     pub fn run(self, client: &mut Client, ui: &Ui) -> Result {
-        show_entry(ui, &client.react(self.target.number, &self.emoji.parse()?)?)
+        ui.entry(&client.react(self.target.number, &self.emoji.parse()?)?)
     }
 }
 
@@ -260,7 +257,7 @@ impl Purge {
             "Purge {part}#{seq}, a {entry_type} by @{author} on {board}{linked}? That cannot be undone."
         ))?;
         let (document, quoted_in) = (purge.document, purge.quoted_in.clone());
-        show_entry(ui, &client.purge(purge)?)?;
+        ui.entry(&client.purge(purge)?)?;
         ui.say("It has left the relay, and leaves each device when that next syncs.");
         if let Some(of) = document {
             ui.say(format!("Other versions of #{0} may hold the same text: `hush purge {0}` takes them all.", of.seq));

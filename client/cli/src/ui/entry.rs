@@ -60,6 +60,9 @@ fn render_some(paint: Paint, entry: &EntryView, with_board: bool, most_lines: us
     let sealed = |whom: &str| [vec![format!("🔒 sealed{whom}")], terms(entry)].concat().join(", ");
     match entry.state {
         "ok" => {}
+        "sealed" if entry.flags.contains(&"invitation") => {
+            add(&paint.ink(Ink::Good, "✉ an invitation: its recipient finds it in `hush boards`"))
+        }
         "sealed" if entry.sealed_for_me => {
             add(&paint.ink(Ink::Good, &format!("{}: `hush unseal {}`", sealed(" for you"), entry.seq)))
         }
@@ -72,6 +75,11 @@ fn render_some(paint: Paint, entry: &EntryView, with_board: bool, most_lines: us
         add(&paint.ink(Ink::Faint, &reactions.join("  ")));
     }
     out
+}
+
+/// Anyone's text, away from the margin.
+pub fn indented(text: &str) -> String {
+    text.lines().map(|each| format!("{INDENT}{}\n", line(each))).collect()
 }
 
 /// What limits a seal.

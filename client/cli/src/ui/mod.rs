@@ -1,8 +1,12 @@
 //! All that `hush` prints. Data goes to stdout; notices, progress and prompts go to stderr.
 
+pub mod agents;
+pub mod boards;
 pub mod entry;
+pub mod fence;
 pub mod table;
 pub mod text;
+mod work;
 
 use std::fs::File;
 use std::io::{self, IsTerminal, Write};
@@ -37,7 +41,26 @@ pub struct Ui {
 struct State {
     /// With `--json`, notices wait here, so that after a failure stderr is one object.
     held: Vec<Value>,
+    /// Whether they go out at once all the same, since the command does not end.
+    flowing: bool,
     bar: Option<(Stage, ProgressBar)>,
+    captured: Option<Captured>,
+}
+
+/// What would have been printed.
+#[derive(Default)]
+pub struct Captured {
+    /// It may be anyone's text.
+    pub data: String,
+    /// The same.
+    pub notices: String,
+    /// These are this program's words alone.
+    pub remarks: Vec<&'static str>,
+}
+
+/// A list, as the one field of a JSON object.
+pub fn listing<'a, T>(name: &'a str, items: &'a [T]) -> std::collections::BTreeMap<&'a str, &'a [T]> {
+    [(name, items)].into()
 }
 
 impl Ui {
@@ -45,6 +68,21 @@ impl Ui {
         let paint = Paint(AutoStream::choice(&io::stdout()) != ColorChoice::Never);
         let paint_aside = Paint(AutoStream::choice(&io::stderr()) != ColorChoice::Never);
         Self { json, yes, paint, paint_aside, piped_passphrase: false, state: Arc::default() }
+    }
+
+    /// One that prints nothing and asks nothing.
+    pub fn capturing(json: bool) -> Self {
+        let state = Arc::new(Mutex::new(State { captured: Some(Captured::default()), ..State::default() }));
+        Self { json, yes: false, paint: Paint(false), paint_aside: Paint(false), piped_passphrase: false, state }
+    }
+
+    pub fn take_captured(&self) -> Captured {
+        self.state().captured.as_mut().map(std::mem::take).unwrap_or_default()
+    }
+
+    /// Says whether this one captures.
+    fn capture(&self, add: impl FnOnce(&mut Captured)) -> bool {
+        self.state().captured.as_mut().map(add).is_some()
     }
 
     pub fn with_passphrase_from_stdin(&self) -> Self {
@@ -60,12 +98,12 @@ impl Ui {
     pub fn list(
         &self,
         value: &impl Serialize,
-        if_empty: &str,
+        if_empty: &'static str,
         headings: &[&str],
         rows: impl ExactSizeIterator<Item = Row>,
     ) -> Result {
         if rows.len() == 0 {
-            self.say(if_empty);
+            self.remark(if_empty);
         }
         self.show(value, |_| if rows.len() == 0 { String::new() } else { table::table(self.paint, headings, rows) })
     }
@@ -85,6 +123,9 @@ impl Ui {
 
     /// Writes to stdout at once. Success means that the operating system has taken all of it.
     pub fn print(&self, rendered: &str) -> Result {
+        if self.capture(|captured| captured.data += rendered) {
+            return Ok(());
+        }
         self.clear_bar();
         let mut stdout = io::stdout().lock();
         stdout.write_all(rendered.as_bytes())?;
@@ -95,6 +136,13 @@ impl Ui {
     pub fn say(&self, line: impl AsRef<str>) {
         if !self.json {
             self.aside(&plain(line.as_ref()));
+        }
+    }
+
+    /// The same, in words that are all this program's own.
+    pub fn remark(&self, line: &'static str) {
+        if self.json || !self.capture(|captured| captured.remarks.push(line)) {
+            self.say(line);
         }
     }
 
@@ -126,6 +174,18 @@ impl Ui {
         let mut answer = String::new();
         io::stdin().read_line(&mut answer)?;
         Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+    }
+
+    /// For a question that comes unannounced, so that nothing typed before it can answer it.
+    pub fn ask_afresh(&self, question: &str) -> Result<bool> {
+        rustix::termios::tcflush(io::stdin(), rustix::termios::QueueSelector::IFlush).map_err(io::Error::from)?;
+        self.ask(question)
+    }
+
+    /// For a command that runs until it is stopped.
+    pub fn keep_notices_flowing(&self) {
+        self.state().flowing = true;
+        self.release_notices();
     }
 
     /// Prints the notices that were held back.
@@ -160,11 +220,7 @@ impl Ui {
             self.aside(&text::json(&report));
         } else {
             // The error below says all that matters if this cannot be written.
-            let _ = self.print(&match failure.work() {
-                Some(WorkError::Unread { entries, .. }) => entry::render_all(self.paint, entries),
-                Some(WorkError::Conflict(current)) => entry::render_whole(self.paint, current),
-                _ => String::new(),
-            });
+            let _ = self.print(&self.cause_of(&failure));
             let (word, ink) = match advice.outcome {
                 hush_sdk::Outcome::Saved => ("saved:", Ink::Warning),
                 hush_sdk::Outcome::Waiting => ("waiting:", Ink::Warning),
@@ -176,8 +232,20 @@ impl Ui {
         ExitCode::from(advice.outcome as u8)
     }
 
+    /// The entries that a write was refused for.
+    pub fn cause_of(&self, failure: &Failure) -> String {
+        match failure.work() {
+            Some(WorkError::Unread { entries, .. }) => entry::render_all(self.paint, entries),
+            Some(WorkError::Conflict(current)) => entry::render_whole(self.paint, current),
+            _ => String::new(),
+        }
+    }
+
     /// Writes a rendered line to stderr.
     pub fn aside(&self, line: &str) {
+        if self.capture(|captured| captured.notices.extend([line, "\n"])) {
+            return;
+        }
         self.clear_bar();
         // With stderr gone there is nowhere to complain.
         let _ = io::stderr().write_all(format!("{line}\n").as_bytes());
@@ -196,8 +264,12 @@ impl Ui {
 
 impl Observer for Ui {
     fn notice(&self, notice: Notice) {
-        if self.json {
-            return self.state().held.push(json!({ "code": notice.code(), "message": notice.to_string() }));
+        if self.json && !self.capture(|_| {}) {
+            self.state().held.push(json!({ "code": notice.code(), "message": notice.to_string() }));
+            let flowing = self.state().flowing;
+            return if flowing {
+                self.release_notices()
+            };
         }
         let sign = match notice {
             Notice::Addressed { .. } => "📣".into(),
@@ -216,7 +288,7 @@ impl Observer for Ui {
                 bar.finish_and_clear();
                 state.bar = None;
             }
-        } else if state.bar.is_none() && !self.json {
+        } else if state.bar.is_none() && !self.json && state.captured.is_none() {
             const RECORDS: (u64, &str) = (2000, "{msg} {wide_bar} {human_pos}/{human_len}");
             const BYTES: (u64, &str) = (1 << 20, "{msg} {wide_bar} {bytes}/{total_bytes} {bytes_per_sec}");
             // Work with less than `least` left is over before a bar could be seen.
@@ -240,7 +312,7 @@ impl Observer for Ui {
             return Some(given.into_encoded_bytes().into());
         }
         // The prompt is on the terminal itself, so it works while stdin holds a secret to seal.
-        let has_terminal = io::stderr().is_terminal() && File::open("/dev/tty").is_ok();
+        let has_terminal = !self.capture(|_| {}) && io::stderr().is_terminal() && File::open("/dev/tty").is_ok();
         match which {
             Passphrase::Present if self.piped_passphrase => {
                 Some(input::hidden_text("Passphrase: ").ok()?.as_bytes().to_vec().into())

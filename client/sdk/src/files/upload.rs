@@ -59,9 +59,8 @@ impl Source {
         }
     }
 
-    #[must_use]
-    pub fn named(self, name: &str) -> Self {
-        Self { name: Some(name.into()), ..self }
+    pub fn from_text(name: &str, text: String) -> Self {
+        Self { name: Some(name.into()), path: name.into(), ..Self::from_secret(&text.into_bytes().into()) }
     }
 
     pub(crate) fn name(&self) -> Option<&str> {

@@ -52,9 +52,8 @@ impl Client {
 
     pub(crate) fn withdraw(&mut self, board: &Board, target: Seq) -> Result<EntryView> {
         let kind = Kind::Retract { target };
-        if let Some(loss) = self.rehearse(board, &kind)? {
-            return Err(self.explain(board, loss)?);
-        } else if self.store.ledger(board.no).work(target)?.is_some_and(|work| work.status == Status::Retracted) {
+        self.check_possible(board, &kind)?;
+        if self.store.ledger(board.no).work(target)?.is_some_and(|work| work.status == Status::Retracted) {
             return self.view_of(board, target);
         }
         self.amend(board, target, &format!("the retraction of #{target}"), [kind], &())

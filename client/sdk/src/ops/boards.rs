@@ -5,7 +5,7 @@ use std::path::Path;
 use hush_board::home::Note;
 use hush_board::{Event, Handle, Invalid, Kind, Label, Naming};
 use hush_keys::ShortKey;
-use hush_proto::{Action, BoardId, Head, Position, Role};
+use hush_proto::{Action, BoardId, Head, MemberId, Position, Role};
 use serde::Serialize;
 
 use crate::client::new_op;
@@ -52,18 +52,23 @@ impl Client {
         if handle.is_reserved() {
             return Err(Invalid::Reserved(handle).into());
         }
+        let board = self.create_board(name, handle, None)?;
+        self.board_view(&board)
+    }
 
+    /// `direct` is the one other member that it is for.
+    pub(crate) fn create_board(&mut self, name: Label, handle: Handle, direct: Option<MemberId>) -> Result<Board> {
         let (member, short) = (self.store.introduction()?, ShortKey::generate());
         let create = self.sign_create(Action::Create { home: false, member, seal_key: Some(short.public()) })?;
         let (board, op) = (self.store.add_board(create.board())?, new_op());
         self.store.add_short_key(board.no, &short)?;
-        let first = Event::encode(op, Kind::Board, &self.byline(), &Naming { name, handle });
+        let first = Event::encode(op, Kind::Board, &self.byline(), &Naming { name, handle, direct });
         let listing = self.note(&Note::Listed { board: board.id, pin: Position::START })?;
         self.submit(
             "a new board",
             [listing, (board.no, op, Intent::Create { record: create.into_record(), first, credential: None })],
         )?;
-        self.board_view(&self.store.board(board.no)?)
+        self.store.board(board.no)
     }
 
     /// With a handle, only those that have a member who goes by it.
@@ -72,6 +77,11 @@ impl Client {
         let boards = self.visible_boards()?.into_iter();
         let shared = boards.filter(|board| with.is_none_or(|name| self.current_member(board, name).is_ok()));
         shared.map(|board| self.board_view(&board)).collect()
+    }
+
+    /// The board of this name or id, as of the last sync.
+    pub fn board(&self, name: &str) -> Result<BoardView> {
+        self.board_view(&self.find_board(name)?)
     }
 
     /// Makes a board the default in a folder and those below it. Nothing is written in the folder.

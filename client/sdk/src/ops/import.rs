@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use hush_board::{Data, Fields, Git, Invalid, Kind, OpId, Origin, Post, PostType, Posting, Ref, Status, fold_name};
+use hush_board::{
+    Data, Fields, Git, Invalid, Kind, OpId, Origin, Post, PostType, Posting, Private, Ref, Status, fold_name,
+};
 use hush_proto::hash::Label;
 use serde::{Deserialize, Serialize};
 
@@ -17,7 +19,8 @@ use crate::{Client, Error, OnSecret, Result, WorkError, time};
 pub struct Imported {
     pub board: String,
     pub imported: u64,
-    /// Seals, and retracted, purged or unreadable entries: an export has no text for them. Job titles too.
+    /// Seals, and retracted, purged or unreadable entries: an export has no text for them. Also job titles,
+    /// approvals, triggers, schedules and machines, which are their authors' to make again.
     pub skipped: u64,
     /// Names in `to` that are not on this board, and were left off.
     pub unknown_names: BTreeSet<String>,
@@ -113,8 +116,7 @@ impl Client {
 
             let post_type: PostType =
                 entry.entry_type.map(|name| name.parse()).transpose().map_err(|error| bad(&error))?.unwrap_or_default();
-            // A job title is its subject's to give.
-            if post_type == PostType::Profile {
+            if post_type.is_personal() {
                 report.skipped += 1;
                 continue;
             }
@@ -184,7 +186,7 @@ impl Client {
             }
             tasks.extend(entry.seq.filter(|_| post_type == PostType::Task && !own));
             let intent = match own {
-                true => self.own_intent(op, posting, post, reply.map(|_| self.me.device)),
+                true => self.own_intent(op, Private { reply, ..Private::default() }, post_type, post, Vec::new()),
                 false => self.importing(board, op, posting, &post, &mut names),
             };
             take(op, intent.map_err(|error| bad(&error))?)?;

@@ -8,7 +8,6 @@ use hush_keys::{InviteLink, InviteSecret};
 use hush_proto::{BoardId, Invite, Role, VerifyKey, Violation};
 use jiff::Timestamp;
 use serde::Serialize;
-use zeroize::Zeroizing;
 
 use crate::client::new_op;
 use crate::select::Needs;
@@ -132,21 +131,20 @@ impl Client {
     /// The board can be read once another member has synced: see [`Self::await_key`].
     pub fn join(options: Options, link: &str, device: &NewDevice) -> Result<(Self, BoardView)> {
         let link = InviteLink::decode(link)?;
-        let credential =
-            Credential::Invite { board: link.board, secret: Zeroizing::new(link.secret.expose().to_vec()) };
         let mut client = match Self::existing(options)? {
             Ok(client) => client,
-            Err(options) => Self::new_member(options, &link.relay, device, &credential)?,
+            Err(options) => Self::new_member(options, &link.relay, device, &Credential::of(&link))?,
         };
         client.check_relay(&link.relay)?;
         client.check_approved().or_else(|_| client.synchronise())?;
-        client.check_person_device()?;
-        let board = client.enter(&link, credential)?;
+        let board = client.enter(&link)?;
         let view = client.board_view(&board)?;
         Ok((client, view))
     }
 
-    fn enter(&mut self, link: &InviteLink, credential: Credential) -> Result<Board> {
+    pub(crate) fn enter(&mut self, link: &InviteLink) -> Result<Board> {
+        self.check_person_device()?;
+        let credential = Credential::of(link);
         let no = self.store.add_board(link.board)?.no;
         self.credentials.push(credential.clone());
         self.connection = None;

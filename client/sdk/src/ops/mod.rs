@@ -6,6 +6,7 @@ pub(crate) mod audit;
 pub(crate) mod boards;
 pub(crate) mod departure;
 pub(crate) mod devices;
+pub(crate) mod email;
 pub(crate) mod identity;
 pub(crate) mod import;
 pub(crate) mod invites;

@@ -1,8 +1,8 @@
 //! Writing entries.
 
 use hush_board::{
-    Addressee, Data, Encoded, Entry, Event, Fields, Git, Kind, Ledger, OpId, OwnPost, Payload, Post, PostType, Posting,
-    Ref, Sealing, Status, mentions,
+    Addressee, Byline, Data, Encoded, Entry, Event, Fields, Git, Kind, Ledger, OpId, OwnPost, Payload, Post, PostType,
+    Posting, Private, Ref, Sealing, Status, mentions,
 };
 use hush_proto::{DeviceId, Seq};
 use serde::Serialize;
@@ -52,10 +52,16 @@ impl Client {
         }
 
         let parent = new.reply.map(|seq| self.find_entry(&board, seq)).transpose()?;
-        let own = new.own.unwrap_or(
-            parent.as_ref().is_some_and(|parent| parent.is_own() && parent.standing.author == self.me.member),
+        let own = new.own.unwrap_or(parent.as_ref().is_some_and(|parent| {
+            parent.is_own() && parent.standing.sealing.is_some_and(|sealing| sealing.recipient == self.me.member)
+        }));
+        let mut to = self.addressees(&board, &new.to)?;
+        // All that is said on a direct board is for the other person.
+        to.extend(
+            self.peer_on(&board)
+                .filter(|_| to.is_empty() && !own)
+                .map(|peer| Addressee { member: Some(peer), session: None }),
         );
-        let to = self.addressees(&board, &new.to)?;
         if own && to.iter().any(|to| to.member != Some(self.me.member)) {
             return Err(Error::OwnToOthers);
         } else if own && (new.resolves.or(new.supersedes).is_some() || !new.depends_on.is_empty()) {
@@ -81,16 +87,23 @@ impl Client {
         on_secret.screen_post(&mut post)?;
         post.mentions = self.mentioned(&board, &post.text)?;
 
-        if let Some(loss) = self.rehearse(&board, &posting.clone().into())? {
-            return Err(self.explain(&board, loss)?);
-        }
+        self.check_possible(&board, &posting.clone().into())?;
         self.heed_unread(&board, &posting, on_unread)?;
         if let Some(mut source) = file {
             on_secret.screen_file(&mut source)?;
             self.attach(&board, &mut post, source, post_type == PostType::Artifact, own, on_secret)?;
         }
         let intent = match own {
-            true => self.own_intent(op, posting, post, parent.map(|parent| parent.standing.device))?,
+            true => {
+                let private = Private { reply: posting.reply, ..Private::default() };
+                self.own_intent(
+                    op,
+                    private,
+                    post_type,
+                    post,
+                    Vec::from_iter(parent.map(|parent| parent.standing.device)),
+                )?
+            }
             false => self.public_intent(op, posting, &post)?,
         };
         self.submit_once(&format!("your {}", post_type.name()), (board.no, op, intent))?;
@@ -164,24 +177,36 @@ impl Client {
         Ok(Intent::Event(self.event(op, posting.into(), post)?, post.file.iter().map(|file| file.id).collect()))
     }
 
-    /// `answered` is the device that wrote what it replies to.
+    /// `agents` are agent devices that read it too, such as the one that it answers. So does its writer.
     pub(crate) fn own_intent(
         &self,
         op: OpId,
-        posting: Posting,
+        private: Private,
+        post_type: PostType,
         post: Post,
-        answered: Option<DeviceId>,
+        mut agents: Vec<DeviceId>,
+    ) -> Result<Intent> {
+        agents.push(self.me.device);
+        self.private_intent(op, (private, self.byline()), post_type, post, agents)
+    }
+
+    pub(crate) fn private_intent(
+        &self,
+        op: OpId,
+        (private, by): (Private, Byline),
+        post_type: PostType,
+        post: Post,
+        agents: Vec<DeviceId>,
     ) -> Result<Intent> {
         let files = post.file.iter().map(|file| file.id).collect();
-        let payload = Payload::Post(Box::new(OwnPost { post_type: posting.post_type, post })).encode();
+        let payload = Payload::Post(Box::new(OwnPost { post_type, post })).encode();
         if payload.len() > PAYLOAD_BYTES {
             return Err(Error::TooLarge { what: "own entry", limit: PAYLOAD_BYTES });
         }
-        let sealing = Sealing { recipient: self.me.member, once: false, expires: None, own: true };
-        // An agent device reads the own entries that it writes, and the replies to them.
-        let agents = answered.into_iter().chain([self.me.device]).collect();
-        let skeleton = Event::encode_skeleton(op, Kind::Own { reply: posting.reply }, &self.byline());
-        Ok(Intent::Seal(SealIntent { skeleton, payload, files, agents, ..SealIntent::new(sealing, self.byline()) }))
+        let sealing =
+            Sealing { recipient: private.recipient.unwrap_or(self.me.member), once: false, expires: None, own: true };
+        let skeleton = Event::encode_skeleton(op, Kind::Own(private), &by);
+        Ok(Intent::Seal(SealIntent { skeleton, payload, files, agents, ..SealIntent::new(sealing, by) }))
     }
 
     /// Encodes an event by this device, if it fits in a record.

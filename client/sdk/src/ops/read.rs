@@ -90,10 +90,7 @@ impl<'a> Feed<'a> {
                 *seqs = entry.seq.next()..=*seqs.end();
                 (self.room, self.started) = ((entries - 1, characters.saturating_sub(length)), true);
                 let mut view = self.client.view(board, entry)?;
-                if length > characters {
-                    view.text = view.text.map(|text| text.chars().take(characters).collect());
-                    view.flags.push("cut");
-                }
+                view.cut(characters);
                 return Ok(Some(view));
             }
             self.spans.pop_front();

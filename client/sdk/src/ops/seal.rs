@@ -92,7 +92,7 @@ impl Client {
         intent.sealing.expires = life.map(|life| self.now().plus(life));
         let (op, Sealing { recipient: member, once, expires, .. }) = (new_op(), intent.sealing);
         (intent.skeleton, intent.payload) = (
-            Event::encode_skeleton(op, Kind::Seal { recipient: member, once, expires }, &self.byline()),
+            Event::encode_skeleton(op, Kind::Seal { recipient: member, once, expires, invites: false }, &self.byline()),
             payload.encode(),
         );
         self.submit(&format!("your seal for @{}", recipient.handle), [(board.no, op, Intent::Seal(intent))])?;

@@ -46,7 +46,7 @@ impl Client {
         let size = match &seal.payload {
             Payload::File(file) => usize::try_from(file.size).unwrap_or(usize::MAX),
             Payload::Secret(secret) => secret.len(),
-            Payload::Post(_) => 0,
+            Payload::Post(_) | Payload::Invitation(_) => 0,
         };
         if size > IN_MEMORY_BYTES {
             return Err(Error::SecretTooLarge { seq, limit: IN_MEMORY_BYTES }.into());
@@ -146,6 +146,11 @@ impl Client {
             Payload::Secret(secret) => draft.write_all(secret).map(|()| None).map_err(Error::Output),
             Payload::File(file) => self.download(seal.board.id, seal.entry.seq, file, draft).map(Some),
             Payload::Post(_) => Err(Error::BadSeal(seal.entry.seq.0)),
+            Payload::Invitation(_) => Err(Error::WrongEntry {
+                seq: seal.entry.seq.0,
+                is: "an invitation",
+                done: "unsealed: `hush boards` shows it",
+            }),
         }
     }
 

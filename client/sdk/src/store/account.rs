@@ -4,7 +4,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use hush_board::Label;
-use hush_board::home::Note;
+use hush_board::home::{Contact, Note};
 use hush_proto::wire::HomePointer;
 use hush_proto::{BoardId, DeviceId, Introduction, MemberId, Position, Statement, VerifyKey, codec};
 use serde::{Deserialize, Serialize};
@@ -84,6 +84,9 @@ impl Store {
             Note::Pointer { key, pointer } => {
                 self.run("INSERT OR IGNORE INTO home_pointers VALUES (?, ?)", (key.0, codec::encode(&pointer)))?;
             }
+            Note::Contact { member, standing } => {
+                self.run("REPLACE INTO contacts VALUES (?, ?)", (member.0, codec::encode(&standing)))?;
+            }
             Note::SealKeys { board, keys } => {
                 for (seq, key) in keys.into_iter().filter(|(seq, _)| *seq <= BoardNo::LAST_SEQ) {
                     self.run("INSERT OR IGNORE INTO seal_keys VALUES (?, ?, ?)", (board.0, seq.0, &*key.0))?;
@@ -91,6 +94,10 @@ impl Store {
             }
         }
         Ok(())
+    }
+
+    pub fn contact(&self, member: MemberId) -> Result<Option<Contact>> {
+        Ok(self.one("SELECT standing FROM contacts WHERE member = ?", [member.0], |row| decoded(row, 0))?.flatten())
     }
 
     pub fn list_board(&self, board: BoardId, pin: Position) -> Result<()> {

@@ -40,6 +40,8 @@ pub(crate) struct Board {
     pub no: BoardNo,
     pub id: BoardId,
     pub name: Option<Label>,
+    /// If it is a direct board, the member whom its creator made it for.
+    pub direct: Option<MemberId>,
     /// Whether the home board lists it.
     pub listed: bool,
     /// The device on which the person accepted that they are not on it.
@@ -71,7 +73,7 @@ impl Board {
 }
 
 const SELECT: &str =
-    "SELECT no, id, name, stopped, listed, abandoned_by, pin, tip, head, relay_end, applied FROM boards";
+    "SELECT no, id, name, stopped, listed, abandoned_by, pin, tip, head, relay_end, applied, direct FROM boards";
 
 impl Store {
     pub fn add_board(&self, id: BoardId) -> Result<Board> {
@@ -115,6 +117,7 @@ impl Store {
             no,
             id,
             name: parsed(row, 2)?,
+            direct: row.get::<_, Option<_>>(11)?.map(MemberId),
             listed: row.get(4)?,
             abandoned_by: row.get::<_, Option<_>>(5)?.map(DeviceId),
             pin: row.get_ref(6)?.as_blob().ok().and_then(|pin| codec::decode(pin).ok()),

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use hush_board::{
-    AgentName, Byline, Change, Entry, EntryType, Handle, Label, Ledger, Links, Mark, OpId, OwnPost, Post, PostType,
-    Session, Standing, State, Work,
+    AgentName, Byline, Change, Deed, Entry, EntryType, Handle, Label, Ledger, Links, Mark, OpId, OwnPost, Post,
+    PostType, Session, Standing, State, Work,
 };
 use hush_proto::{DeviceId, MemberId, Seq, Stamp, VerifyKey, codec};
 
@@ -109,7 +109,10 @@ impl BoardLedger<'_> {
                 }
                 if let Some(session) = cause.session {
                     let values = (board.0, session.0, cause.author.0, cause.stamp.seq.0);
-                    store.run("REPLACE INTO sessions VALUES (?, ?, ?, ?)", values)?;
+                    store.run(
+                        "INSERT INTO sessions VALUES (?, ?, ?, ?, NULL) ON CONFLICT DO UPDATE SET seq = excluded.seq",
+                        values,
+                    )?;
                 }
             }
             Change::Add(entry) => {
@@ -177,8 +180,22 @@ impl BoardLedger<'_> {
             Change::Unreact { event } => {
                 store.run("DELETE FROM reactions WHERE id = ?", [board.row(event)])?;
             }
-            Change::Name(name) => {
-                store.run("UPDATE boards SET name = ? WHERE no = ?", (name.as_str(), board.0))?;
+            Change::Name(name, direct) => {
+                store.run(
+                    "UPDATE boards SET name = ?, direct = ? WHERE no = ?",
+                    (name.as_str(), direct.map(|peer| peer.0), board.0),
+                )?;
+            }
+            change @ (Change::Status | Change::Ended) => {
+                let deed = if matches!(change, Change::Ended) {
+                    "DELETE FROM sessions"
+                } else {
+                    "UPDATE sessions SET status = seq"
+                };
+                store.run(
+                    &format!("{deed} WHERE board = ? AND tag = ? AND member = ?"),
+                    (board.0, tag(&cause.session), cause.author.0),
+                )?;
             }
             Change::Handle(member, handle) => {
                 store.run(
@@ -250,6 +267,7 @@ impl BoardLedger<'_> {
     /// Shows one of this member's own posts, now that it has been opened.
     pub fn reveal(&self, seq: Seq, OwnPost { post_type, post }: OwnPost) -> Result<()> {
         self.store.change_entry(self.board, seq, |entry| {
+            let post_type = entry.links.deed.map_or(post_type, Deed::post_type);
             (entry.post, entry.standing.entry_type, entry.standing.state) =
                 (post, EntryType::Post(post_type), State::Ok);
         })?;

@@ -34,7 +34,7 @@ pub(crate) use epochs::Holdings;
 pub(crate) use ledger::Cause;
 pub(crate) use outbox::{Class, Job, Queued};
 pub(crate) use reading::{Bearing, Reader};
-pub(crate) use work::Shelf;
+pub(crate) use work::{SessionRow, Shelf};
 
 use crate::{Error, Result};
 

@@ -68,6 +68,30 @@ impl Store {
         self.run(sql, (board.0, tag(&reader.session))).map(drop)
     }
 
+    pub fn mark_mailed(&self, board: BoardNo, reader: Reader, through: Seq) -> Result<()> {
+        let sql = "INSERT INTO positions (board, session, mailed) VALUES (?, ?, ?)
+                   ON CONFLICT DO UPDATE SET mailed = max(mailed, excluded.mailed)";
+        self.run(sql, (board.0, tag(&reader.session), through.0)).map(drop)
+    }
+
+    /// Has one reader go on from where another is.
+    pub fn copy_reader(&self, from: Reader, to: Reader) -> Result<()> {
+        let sessions = (tag(&from.session), tag(&to.session));
+        self.write(|| {
+            self.run(
+                "REPLACE INTO positions SELECT board, ?2, seq, greeted, mailed FROM positions WHERE session = ?1",
+                sessions,
+            )?;
+            self.run("INSERT OR IGNORE INTO seen SELECT ?2, id FROM seen WHERE session = ?1", sessions).map(drop)
+        })
+    }
+
+    pub fn forget_reader(&self, reader: Reader) -> Result<()> {
+        let forget =
+            |table| self.run(&format!("DELETE FROM {table} WHERE session = ?"), [tag(&reader.session)]).map(drop);
+        self.write(|| ["positions", "seen"].into_iter().try_for_each(forget))
+    }
+
     /// Notes that entries were shown out of turn. They stay unread, and no longer bear on a post.
     pub fn mark_seen(&self, board: BoardNo, reader: Reader, entries: impl IntoIterator<Item = Seq>) -> Result<()> {
         let position = self.position(board, reader)?;
@@ -113,21 +137,59 @@ impl Store {
     /// The latest entries for the reader that it has not read or been shown, newest first. A person hears
     /// of all that is for them or their sessions; a session, of what is for it, any agent or its person.
     pub fn unread_mail(&self, board: BoardNo, reader: Reader, limit: usize) -> Result<Vec<Entry>> {
-        let sql = format!(
+        let mut found = Vec::new();
+        self.visit_mail(board, reader, (reader.session.is_none(), "DESC"), |entry| {
+            found.push(entry);
+            Ok(found.len() < limit)
+        })?;
+        Ok(found)
+    }
+
+    /// Shows `visit` the same, oldest first, for as long as it wants more.
+    pub fn undelivered(
+        &self,
+        board: BoardNo,
+        reader: Reader,
+        all_sessions: bool,
+        visit: impl FnMut(Entry) -> Result<bool>,
+    ) -> Result<()> {
+        self.visit_mail(board, reader, (all_sessions, "ASC"), visit)
+    }
+
+    fn visit_mail(
+        &self,
+        board: BoardNo,
+        reader: Reader,
+        (all_sessions, order): (bool, &str),
+        mut visit: impl FnMut(Entry) -> Result<bool>,
+    ) -> Result<()> {
+        let mut statement = self.db.prepare_cached(&format!(
             "SELECT {COLUMNS} FROM (
                  SELECT DISTINCT id AS mailed FROM mail
-                 WHERE id BETWEEN ?1 AND ?2 AND (?4 = x'' OR session IN (x'', ?4, ?6)) ORDER BY id DESC LIMIT -1
-             ) CROSS JOIN entries ON id = mailed WHERE {BY_OTHERS} AND {UNSEEN} LIMIT ?5"
-        );
-        let (first, last) = (self.first_unread(board, reader)?, board.rows().1);
-        self.all(&sql, (first, last, reader.device.0, tag(&reader.session), limit, any_agent().0), read_entry)
+                 WHERE id BETWEEN ?1 AND ?2 AND (?5 OR session IN (x'', ?4, ?6)) ORDER BY id {order} LIMIT -1
+             ) CROSS JOIN entries ON id = mailed WHERE {BY_OTHERS} AND {UNSEEN}"
+        ))?;
+        let sql = "SELECT max(seq, mailed) FROM positions WHERE board = ? AND session = ?";
+        let after = self.one(sql, (board.0, tag(&reader.session)), |row| Ok(Seq(row.get(0)?)))?.unwrap_or_default();
+        let mut rows = statement.query((
+            board.row(after.next()),
+            board.rows().1,
+            reader.device.0,
+            tag(&reader.session),
+            all_sessions,
+            any_agent().0,
+        ))?;
+        while let Some(row) = rows.next()?
+            && visit(read_entry(row)?)?
+        {}
+        Ok(())
     }
 
     /// Whether a task with no assignee is unread, or a person's post that is addressed to no one.
     pub fn has_unread_for_agents(&self, board: BoardNo, reader: Reader) -> Result<bool> {
         let sql = format!(
             "SELECT 1 FROM entries WHERE id BETWEEN ?1 AND ?2 AND {BY_OTHERS} AND state = 'ok'
-             AND (extra IS NULL OR extra -> 'to' IS NULL) AND (type = 'task' OR NOT agent AND tag = x'') LIMIT 1"
+             AND sealing IS NULL AND (extra IS NULL OR extra -> 'to' IS NULL) AND (type = 'task' OR NOT agent AND tag = x'') LIMIT 1"
         );
         let params = (self.first_unread(board, reader)?, board.rows().1, reader.device.0, tag(&reader.session));
         Ok(self.one(&sql, params, |_| Ok(()))?.is_some())

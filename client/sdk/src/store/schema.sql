@@ -9,6 +9,7 @@ CREATE TABLE boards (
     no INTEGER PRIMARY KEY,
     id BLOB NOT NULL UNIQUE,
     name TEXT,
+    direct BLOB,
     listed INTEGER NOT NULL DEFAULT 0,
     abandoned_by BLOB,
     pin BLOB,
@@ -68,13 +69,17 @@ CREATE INDEX work_listed ON work (board, type, status, rank);
 CREATE INDEX work_changed ON work (board, type, changed);
 CREATE INDEX work_assigned ON work (board, assignee, type, status, rank) WHERE assignee IS NOT NULL;
 CREATE INDEX work_children ON work (parent) WHERE parent IS NOT NULL;
+CREATE INDEX work_timed ON work (board) WHERE type IN ('schedule', 'trigger') AND status = 'current';
+CREATE INDEX work_asked ON work (assignee, until) WHERE type = 'approval' AND status = 'open';
 CREATE INDEX work_leased ON work (holder, until) WHERE holder IS NOT NULL;
 CREATE TABLE dependents (target INTEGER, id INTEGER, PRIMARY KEY (target, id)) WITHOUT ROWID;
 CREATE TABLE marks (board INTEGER, mark BLOB, seq INTEGER, PRIMARY KEY (board, mark)) WITHOUT ROWID;
 -- Why events of this member's did not count.
 CREATE TABLE losses (id INTEGER PRIMARY KEY, loss BLOB NOT NULL);
--- Each session's latest event.
-CREATE TABLE sessions (board INTEGER, tag BLOB, member BLOB, seq INTEGER NOT NULL, PRIMARY KEY (board, tag, member)) WITHOUT ROWID;
+-- Each session's latest event, and the one with its status.
+CREATE TABLE sessions (board INTEGER, tag BLOB, member BLOB, seq INTEGER NOT NULL, status INTEGER, PRIMARY KEY (board, tag, member)) WITHOUT ROWID;
+-- Each member's latest event.
+CREATE TABLE activity (board INTEGER, member BLOB, seq INTEGER NOT NULL, PRIMARY KEY (board, member)) WITHOUT ROWID;
 CREATE TABLE reactions (id INTEGER PRIMARY KEY, target INTEGER NOT NULL, member BLOB NOT NULL, emoji TEXT NOT NULL);
 CREATE INDEX reactions_to ON reactions (target);
 CREATE TABLE handles (board INTEGER, member BLOB, handle TEXT, PRIMARY KEY (board, member), UNIQUE (board, handle)) WITHOUT ROWID;
@@ -110,17 +115,21 @@ CREATE TABLE uploads (
 
 -- From the home board.
 CREATE TABLE device_names (device BLOB PRIMARY KEY, name TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE contacts (member BLOB PRIMARY KEY, standing BLOB NOT NULL) WITHOUT ROWID;
 CREATE TABLE home_pointers (key BLOB PRIMARY KEY, pointer BLOB NOT NULL) WITHOUT ROWID;
 CREATE TABLE seal_keys (board BLOB, seq INTEGER, key BLOB, PRIMARY KEY (board, seq, key)) WITHOUT ROWID;
 
 -- This device's own.
--- `greeted`: the reader has read the board at least once.
+-- `greeted`: the reader has read the board at least once. `mailed`: its mailbox has delivered up to here.
 CREATE TABLE positions (
     board INTEGER, session BLOB, seq INTEGER NOT NULL DEFAULT 0, greeted INTEGER NOT NULL DEFAULT 0,
+    mailed INTEGER NOT NULL DEFAULT 0,
     PRIMARY KEY (board, session)
 ) WITHOUT ROWID;
 -- Entries past a reader's position that it has been shown all the same.
 CREATE TABLE seen (session BLOB, id INTEGER, PRIMARY KEY (session, id)) WITHOUT ROWID;
+-- How far this device has looked for what fires a trigger.
+CREATE TABLE watched (id INTEGER PRIMARY KEY, seq INTEGER NOT NULL);
 CREATE TABLE folders (path BLOB PRIMARY KEY, board INTEGER NOT NULL) WITHOUT ROWID;
 -- `first`: the number of its first intent. `deferred`: its command has ended, saying that it was saved.
 CREATE TABLE jobs (

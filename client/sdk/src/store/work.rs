@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use hush_board::{Loss, PostType, Session, Status, Who, Work};
+use hush_board::{Detail, Loss, PostType, Session, Status, Who, Work};
 use hush_proto::{DeviceId, MemberId, Seq, Time, codec};
 use rusqlite::{Params, params};
 
@@ -37,12 +37,13 @@ fn holder(device: DeviceId, session: Option<Session>) -> Vec<u8> {
 }
 
 /// Leaves out entries that show nothing.
-const READABLE: &str = "(SELECT state FROM entries WHERE id = work.id) = 'ok'";
+const READABLE: &str = "(SELECT state FROM entries WHERE id = work.id) IN ('ok', 'sealed')";
 
 impl Store {
     pub fn put_work(&self, board: BoardNo, entry: Seq, work: &Work) -> Result<()> {
         let leased = work.hold.and_then(|hold| Some((holder(hold.device, hold.session), hold.lease?.until().0)));
         let (holder, until) = leased.unzip();
+        let until = if let Detail::Approval { expires, .. } = work.detail { Some(expires.0) } else { until };
         let values = params![
             board.row(entry),
             board.0,
@@ -112,6 +113,28 @@ impl Store {
         })
     }
 
+    /// The approvals that wait for a member's decision.
+    pub fn unexpired(&self, board: BoardNo, member: MemberId, now: Time) -> Result<Vec<(Seq, Work)>> {
+        let sql = "SELECT id, work FROM work INDEXED BY work_asked
+                   WHERE type = 'approval' AND status = 'open' AND assignee = ? AND until > ? AND board = ?";
+        self.all(sql, (member.0, now.0, board.0), read_work)
+    }
+
+    pub fn boards_with_timers(&self) -> Result<Vec<BoardNo>> {
+        let sql = "SELECT DISTINCT board FROM work INDEXED BY work_timed WHERE type IN ('schedule', 'trigger') AND status = 'current'";
+        self.all(sql, [], |row| Ok(BoardNo(row.get(0)?)))
+    }
+
+    pub fn watched(&self, board: BoardNo, trigger: Seq) -> Result<Seq> {
+        Ok(self
+            .one("SELECT seq FROM watched WHERE id = ?", [board.row(trigger)], |row| Ok(Seq(row.get(0)?)))?
+            .unwrap_or_default())
+    }
+
+    pub fn set_watched(&self, board: BoardNo, trigger: Seq, through: Seq) -> Result<()> {
+        self.run("REPLACE INTO watched VALUES (?, ?)", (board.row(trigger), through.0)).map(drop)
+    }
+
     pub fn loss(&self, board: BoardNo, event: Seq) -> Result<Option<Loss>> {
         self.one("SELECT loss FROM losses WHERE id = ?", [board.row(event)], |row| decoded(row, 0))
     }
@@ -155,14 +178,33 @@ impl Store {
         self.all(sql, (board.row(entry), limit.min(i32::MAX as usize)), |row| seq_at(row, 0))
     }
 
-    /// The sessions that have written, or those of one name, each with its latest event. The latest is first.
-    pub fn sessions(&self, board: BoardNo, only: Option<Session>) -> Result<Vec<(Who, Seq)>> {
+    /// The sessions that have written and not ended, or those of one name. The latest to write is first.
+    pub fn sessions(&self, board: BoardNo, only: Option<Session>) -> Result<Vec<SessionRow>> {
         let (first, last) = only.map_or((Session::ZERO, Session([0xff; 6])), |only| (only, only));
-        let sql = "SELECT member, tag, seq FROM sessions WHERE board = ? AND tag BETWEEN ? AND ? ORDER BY seq DESC";
+        let sql =
+            "SELECT member, tag, seq, status FROM sessions WHERE board = ? AND tag BETWEEN ? AND ? ORDER BY seq DESC";
         self.all(sql, (board.0, first.0, last.0), |row| {
-            Ok((Who(MemberId(row.get(0)?), Some(Session(row.get(1)?))), Seq(row.get(2)?)))
+            let who = Who(MemberId(row.get(0)?), Some(Session(row.get(1)?)));
+            Ok(SessionRow { who, latest: Seq(row.get(2)?), status: row.get::<_, Option<_>>(3)?.map(Seq) })
         })
     }
+
+    pub fn note_activity(&self, board: BoardNo, member: MemberId, seq: Seq) -> Result<()> {
+        self.run("REPLACE INTO activity VALUES (?, ?, ?)", (board.0, member.0, seq.0)).map(drop)
+    }
+
+    pub fn last_event(&self, board: BoardNo, member: MemberId) -> Result<Option<Seq>> {
+        self.one("SELECT seq FROM activity WHERE board = ? AND member = ?", (board.0, member.0), |row| {
+            Ok(Seq(row.get(0)?))
+        })
+    }
+}
+
+pub(crate) struct SessionRow {
+    pub who: Who,
+    pub latest: Seq,
+    /// The event that says what it is doing.
+    pub status: Option<Seq>,
 }
 
 fn read_work(row: &rusqlite::Row<'_>) -> Result<(Seq, Work)> {

@@ -3,7 +3,7 @@
 //! An intent is signed afresh each time that it is sent, against the roster and key of that moment.
 
 use hush_board::{Byline, Encoded, Sealing};
-use hush_keys::{InviteSecret, LoginRequest};
+use hush_keys::{InviteLink, InviteSecret, LoginRequest};
 use hush_proto::wire::{Challenge, Pass, Request};
 use hush_proto::{
     BoardId, Change, DeviceId, Epoch, FileId, Link, MemberId, Record, Role, Seq, Statement, Time, VerifyKey,
@@ -139,6 +139,10 @@ pub(crate) enum Credential {
 }
 
 impl Credential {
+    pub fn of(link: &InviteLink) -> Self {
+        Self::Invite { board: link.board, secret: Zeroizing::new(link.secret.expose().to_vec()) }
+    }
+
     /// Shows the relay that this connection holds the credential, without sending it.
     pub fn request(&self, challenge: Challenge, device: DeviceId) -> Result<Request> {
         Ok(Request::Present(match self {

@@ -1,5 +1,7 @@
 //! Turning verified records into entries: decrypt, judge, store, index.
 
+use std::collections::BTreeMap;
+
 use hush_board::{Carrier, Opened};
 use hush_proto::{Action, Author, Change, DeviceKind, Header, Role, Seq, Stamp, Stamped, Statement};
 
@@ -38,6 +40,7 @@ impl Client {
         }
         let mut keyring = Keyring::new(&self.store, &board);
         let (mut applied, mut wrote) = (board.applied, false);
+        let mut active = BTreeMap::new();
         for (stamped, role) in self.store.records(board.no, board.applied.next()..=board.tip(), BATCH_BYTES)? {
             let header = stamped.record.decode_header().map_err(|_| Error::DamagedStore)?;
             let author = author_of(&board, &header, role)?;
@@ -45,11 +48,13 @@ impl Client {
             wrote |= author.device == self.me.device;
 
             if header.action.has_parts() {
+                active.insert(author.member, applied);
                 self.apply_event(&board, &mut keyring, &stamped, &header, &author)?;
             } else {
                 self.apply_public(&board, &header.action, stamped.stamp, &author)?;
             }
         }
+        active.into_iter().try_for_each(|(member, seq)| self.store.note_activity(board.no, member, seq))?;
         self.store.set_applied(board.no, applied)?;
         if wrote && !self.is_home(&board) {
             self.store.skip_own(board.no, self.reader(), applied)?;

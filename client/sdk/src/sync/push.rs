@@ -32,7 +32,7 @@ impl Client {
     pub(super) fn push(&mut self) -> Result<()> {
         self.troubles.clear();
         self.blocked.clear();
-        self.renew_leases()?;
+        self.save_what_is_due()?;
         let mut round = Round::default();
         // What is done on the home board makes duties on the others, and the other way round.
         let mut again = true;

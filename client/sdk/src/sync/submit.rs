@@ -1,7 +1,7 @@
 //! A command's write: saved first, then sent, then reported as the log shows it.
 
 use hush_board::home::Note;
-use hush_board::{Byline, Event, Kind, OpId};
+use hush_board::{Byline, Event, Kind, Ledger, OpId};
 use hush_proto::wire::Refusal;
 
 use super::Intent;
@@ -24,8 +24,16 @@ impl Client {
         self.deliver(self.save_once(what, step)?)
     }
 
-    pub(crate) fn save_once(&self, what: &str, step: Step) -> Result<u64> {
+    fn save_once(&self, what: &str, step: Step) -> Result<u64> {
         self.store.write(|| self.store.job_of(step.1)?.map_or_else(|| self.save(what, [step]), Ok))
+    }
+
+    /// For an operation that any of this member's devices may have done by now.
+    pub(crate) fn save_unless_done(&self, what: &str, step: Step) -> Result<()> {
+        self.store.write(|| match self.store.ledger(step.0).operation(self.me.member, step.1)? {
+            Some(_) => Ok(()),
+            None => self.save_once(what, step).map(drop),
+        })
     }
 
     pub(crate) fn save(&self, what: &str, steps: impl IntoIterator<Item = Step>) -> Result<u64> {

@@ -8,6 +8,18 @@ use hush_proto::wire::LONGEST_HOLD;
 use crate::{Client, Error, Notice, Result};
 
 impl Client {
+    /// The same as [`Self::until`], where it is no error if nothing is found in time.
+    pub(crate) fn within_time<T>(
+        &mut self,
+        timeout: Duration,
+        found: impl FnMut(&Self) -> Result<Option<T>>,
+    ) -> Result<Option<T>> {
+        match self.until(Some(timeout), found) {
+            Err(error) if matches!(error, Error::TimedOut) || error.is_unreachable() => Ok(None),
+            other => other.map(Some),
+        }
+    }
+
     /// Syncs whenever a board changes, until `found` gives something. With no timeout it waits for good.
     ///
     /// It outlasts a relay that goes away, and does this device's duties meanwhile.
@@ -47,7 +59,8 @@ impl Client {
                 if client.connection.is_none() {
                     0
                 } else {
-                    left().as_millis().saturating_add(1).min(LONGEST_HOLD.into()) as u32
+                    let to_timer = client.next_due.map_or(u64::MAX, |due| due.0.saturating_sub(client.relay_time().0));
+                    left().as_millis().min(to_timer.into()).saturating_add(1).min(LONGEST_HOLD.into()) as u32
                 }
             };
             let mut first_hold = hold(self);

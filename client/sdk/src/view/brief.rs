@@ -6,7 +6,7 @@ use crate::time;
 const HEADLINE_CHARACTERS: usize = 120;
 
 /// The start of a text, on one line.
-pub(crate) fn clip(text: &str, characters: usize) -> String {
+pub fn clip(text: &str, characters: usize) -> String {
     let mut spaced = text.split_whitespace().flat_map(|word| [" ", word]).skip(1).flat_map(str::chars);
     let mut line: String = spaced.by_ref().take(characters).collect();
     line.extend(spaced.next().map(|_| '…'));

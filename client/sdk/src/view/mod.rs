@@ -5,12 +5,12 @@ mod work;
 
 use hush_board::instructions::reads_like_instructions;
 use hush_board::search::Excerpt;
-use hush_board::{Addressee, Data, Entry, Git, Handle, Label, Ledger, Origin, State, Version};
+use hush_board::{Addressee, Data, Deed, Entry, Git, Handle, Label, Ledger, Origin, State, Version};
 use hush_proto::{DeviceId, MemberId, Seq};
 use jiff::Timestamp;
 use serde::{Serialize, Serializer};
 
-pub(crate) use self::brief::clip;
+pub use self::brief::clip;
 pub use self::work::{HoldView, TaskView, VerdictView, WorkView};
 use crate::store::{Board, BoardNo};
 use crate::{Client, Result, time};
@@ -102,6 +102,18 @@ fn marked<S: Serializer>(excerpts: &[Excerpt], to: S) -> Result<S::Ok, S::Error>
     to.collect_seq(excerpts.iter().map(|excerpt| excerpt.marked("«", "»")))
 }
 
+impl EntryView {
+    /// Leaves this many characters of its text, and flags it if that is not all.
+    pub(crate) fn cut(&mut self, characters: usize) {
+        if let Some((text, (end, _))) =
+            self.text.as_mut().and_then(|text| text.char_indices().nth(characters).map(|at| (text, at)))
+        {
+            text.truncate(end);
+            self.flags.push("cut");
+        }
+    }
+}
+
 impl Client {
     pub(crate) fn view_of(&self, board: &Board, seq: Seq) -> Result<EntryView> {
         self.view(board, self.find_entry(board, seq.0)?)
@@ -127,6 +139,7 @@ impl Client {
             ("once", once),
             ("edited", edited && work.version.is_none()),
             ("imported", post.origin.is_some()),
+            ("invitation", work.invites),
             ("pinned", work.pinned),
             ("stale", work.stale),
             ("flagged", texts.into_iter().flatten().any(reads_like_instructions)),
@@ -168,7 +181,7 @@ impl Client {
             text: (standing.state == State::Ok).then_some(post.text),
             reply_to: standing.reply_to.map(|parent| parent.0),
             work,
-            act: links.act.map(|act| act.name()),
+            act: links.act.map(|act| act.name()).or(links.deed.and_then(Deed::name)),
             resolves: links.resolves.map(|seq| seq.0),
             supersedes: links.supersedes.map(|seq| seq.0),
             depends_on: links.depends_on.iter().map(|seq| seq.0).collect(),

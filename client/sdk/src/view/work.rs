@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use hush_board::checklist::{self, Item};
 use hush_board::{
-    Addressee, Assignment, Entry, Hold, Ledger, Mark, Post, PostType, State, Status, Verdict, Work, fold_name,
+    Addressee, Assignment, Detail, Entry, Hold, Ledger, Mark, Post, PostType, State, Status, Verdict, Work, fold_name,
 };
 use hush_proto::Seq;
 use jiff::Timestamp;
@@ -46,6 +46,8 @@ pub struct WorkView {
     pub(super) stale: bool,
     #[serde(skip)]
     pub(super) pinned: bool,
+    #[serde(skip)]
+    pub(super) invites: bool,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -78,7 +80,12 @@ impl Client {
     /// It also ticks what has ticked itself in the text of a task.
     pub(super) fn work_view(&self, board: &Board, entry: &mut Entry) -> Result<WorkView> {
         let ledger = self.store.ledger(board.no);
-        let Some(work) = ledger.work(entry.seq)? else { return Ok(WorkView::default()) };
+        let Some(mut work) = ledger.work(entry.seq)? else { return Ok(WorkView::default()) };
+        if work.status == Status::Open
+            && matches!(work.detail, Detail::Approval { expires, .. } if expires <= self.stamp_time(board))
+        {
+            work.status = Status::Denied;
+        }
         let is_task = work.of == PostType::Task;
         if is_task && entry.standing.state == State::Ok {
             entry.post.text = self.ticked(board, entry.seq, &entry.post.text)?;
@@ -109,6 +116,7 @@ impl Client {
             evidence: work.evidence.iter().map(|seq| seq.0).collect(),
             check: work.check.map(|seq| seq.0),
             stale: work.is_stale(),
+            invites: work.of == PostType::Invitation && entry.secret().is_some(),
             pinned: work.of == PostType::Document && ledger.mark(Mark::Pinned)? == Some(entry.seq),
         })
     }

@@ -1,7 +1,6 @@
 //! Change cards and their reviews, and the queue of handoffs.
 
 use hush_board::{Act, Git, Post, PostType, Status, Verdict};
-use hush_keys::Secret;
 use serde::Serialize;
 
 use super::claim::check_url;
@@ -53,7 +52,7 @@ impl Client {
     }
 
     pub fn post_card(&mut self, Card { text, git, diff, id }: Card) -> Result<EntryView> {
-        let file = diff.map(|diff| Source::from_secret(&Secret::from(diff.into_bytes())).named("changes.diff"));
+        let file = diff.map(|diff| Source::from_text("changes.diff", diff));
         // The draft has been screened.
         let (on_secret, on_unread) = (OnSecret::Allow, OnUnread::Ignore);
         self.post(NewPost {

@@ -121,6 +121,7 @@ impl WorkError {
             Self::NoChange => ("usage", Usage, "add --help to the command to see what it takes"),
             Self::NoSuchName { what: "setting", .. } => ("no_such_setting", Failed, "`hush config list` shows them"),
             Self::NoSuchName { what: "SOP", .. } => ("no_such_sop", Failed, "`hush sop list` shows them"),
+            Self::NoSuchName { what: "trigger", .. } => ("no_such_trigger", Failed, "`hush trigger list` shows them"),
             Self::NoSuchName { what: "path", .. } => ("no_such_path", Failed, "`hush ls` shows the tree"),
             Self::NoSuchName { .. } => {
                 ("no_such_document", Failed, "`hush doc list` shows them; `hush doc write NAME` makes one")

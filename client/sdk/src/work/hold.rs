@@ -55,7 +55,7 @@ impl Client {
                 // Every process of the session comes to the same id.
                 let op = derived_op(&(board.id, target, work.hold));
                 let intent = Intent::event(self.event(op, Kind::Act { target, act: Act::Renew }, &())?);
-                self.save_once(&format!("the renewal of your claim on #{target}"), (no, op, intent))?;
+                self.save_unless_done(&format!("the renewal of your claim on #{target}"), (no, op, intent))?;
             }
         }
         Ok(())

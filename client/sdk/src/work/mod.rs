@@ -47,7 +47,7 @@ pub(crate) type Outcome = std::result::Result<Seq, Loss>;
 
 impl Client {
     /// Why an event of this device's would not do all that it means to, were it the next in the log.
-    pub(crate) fn rehearse(&self, board: &Board, kind: &Kind) -> Result<Option<Loss>> {
+    fn rehearse(&self, board: &Board, kind: &Kind) -> Result<Option<Loss>> {
         self.store.snapshot(|| {
             let board = self.store.board(board.no)?;
             let author = self.standing(&board).ok_or_else(|| self.out_of(&board))?;
@@ -64,6 +64,10 @@ impl Client {
                 _ => None,
             }))
         })
+    }
+
+    pub(crate) fn check_possible(&self, board: &Board, kind: &Kind) -> Result<()> {
+        self.rehearse(board, kind)?.map_or(Ok(()), |loss| Err(self.explain(board, loss)?))
     }
 
     /// Sends an event, unless it is bound to fail, and reads the log up to it. `post` is its content, if any.
@@ -143,7 +147,8 @@ impl Client {
         Ok(Error::Work(match loss {
             Loss::NoEntry(seq) => return Ok(Error::NoSuchEntry(seq.0)),
             Loss::NotYours(seq) => return Ok(Error::NotYours(seq.0)),
-            Loss::Twin(_) => return Ok(Error::Contended),
+            Loss::Twin(_) | Loss::TooOften(_) => return Ok(Error::Contended),
+            Loss::NotAPerson => return Ok(Error::NotForSessions("do that, and nor can an agent device")),
             Loss::Unfit(seq) => WorkError::Unfit { seq: seq.0, is: kind_of(&self.find_entry(board, seq.0)?) },
             Loss::Own(seq) => WorkError::Own { seq: seq.0, is: kind_of(&self.find_entry(board, seq.0)?) },
             Loss::Held(seq, hold) => WorkError::Held { seq: seq.0, holder: self.hold_view(board, hold)? },

@@ -1,7 +1,5 @@
 //! Sharing a slice of a work session in one go: a summary, and what replies to it.
 
-use std::path::PathBuf;
-
 use hush_board::{PostType, Posting, Ref, fold_name};
 use serde::Serialize;
 
@@ -11,13 +9,13 @@ use crate::select::Needs;
 use crate::store::Board;
 use crate::{Client, EntryView, Error, OnSecret, Result, Source};
 
-#[derive(Clone, Debug, Default)]
+#[derive(Default)]
 pub struct Slice {
     pub summary: String,
     pub claims: Vec<String>,
     pub decisions: Vec<String>,
     pub tasks: Vec<String>,
-    pub files: Vec<PathBuf>,
+    pub files: Vec<Source>,
     pub on_secret: OnSecret,
 }
 
@@ -68,8 +66,7 @@ impl Client {
                 entries.push(Piece { post_type, text, content: None, source: None });
             }
         }
-        for path in files {
-            let mut source = Source::open(&path)?;
+        for mut source in files {
             on_secret.screen_file(&mut source)?;
             let text = check_name(source.name().unwrap_or_default())?.into();
             entries.push(Piece {

@@ -24,6 +24,19 @@ pub struct SopView {
     pub steps: Vec<Step>,
 }
 
+impl SopView {
+    /// For JSON, where a list leaves the content out.
+    pub fn with_content(&self) -> impl Serialize {
+        #[derive(Serialize)]
+        struct Whole<'a> {
+            #[serde(flatten)]
+            sop: &'a SopView,
+            content: &'a str,
+        }
+        Whole { sop: self, content: &self.content }
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct NewSop {
     pub name: String,

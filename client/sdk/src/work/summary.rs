@@ -10,7 +10,7 @@ use serde::Serialize;
 use crate::limits::MEMORY_CHARACTERS;
 use crate::store::{Board, Shelf};
 use crate::view::clip;
-use crate::{Client, DocumentView, EntryView, Listed, MemberView, Result, time};
+use crate::{ApprovalView, Client, DocumentView, EntryView, Listed, MemberView, Result, time};
 
 const CHARACTERS_PER_TOKEN: usize = 4;
 /// A section gets a line for each this many tokens of the budget, if the others leave room.
@@ -40,6 +40,8 @@ pub struct Recap {
     /// All that are open, however old.
     pub questions: Vec<EntryView>,
     pub tasks: Vec<EntryView>,
+    /// Those that wait for this member.
+    pub approvals: Vec<ApprovalView>,
     pub documents: Vec<DocumentView>,
     pub members: Vec<MemberView>,
     /// The same as Markdown.
@@ -112,18 +114,22 @@ impl Client {
         let questions = self.list_shelf(&board, Shelf::new(PostType::Question, &[Status::Open]), RECAP_LINES)?;
         let (documents, more_documents) = self.changed_documents(&board, first, RECAP_LINES)?;
         let mut members = self.member_views(&board)?;
+        let approvals = self.approvals_on(&board, 0)?;
         members.retain(|member| member.joined >= since);
         let sections = [
             Section::of("Decisions", &decisions),
             Section::of("Open questions", &questions),
             Section::of("Tasks that moved", &tasks),
+            Section::new("Your approvals waiting", &approvals, false, |asked| {
+                format!("#{} @{}: {}", asked.id, asked.by, clip(&asked.action, 120))
+            }),
             Section::new("Files changed", &documents, more_documents, document_line),
             Section::new("New members", &members, false, member_line),
         ];
         let text =
             fit(&format!("# {} since {}\n", clip(&board.title(), 64), time::local(since)), &sections, usize::MAX);
         let (decisions, questions, tasks) = (decisions.entries, questions.entries, tasks.entries);
-        Ok(Recap { board: board.title(), since, decisions, questions, tasks, documents, members, text })
+        Ok(Recap { board: board.title(), since, decisions, questions, tasks, approvals, documents, members, text })
     }
 
     fn changed_documents(&self, board: &Board, since: Seq, limit: usize) -> Result<(Vec<DocumentView>, bool)> {

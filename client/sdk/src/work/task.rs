@@ -19,6 +19,20 @@ pub struct TaskFields {
     pub parent: Option<Option<u64>>,
 }
 
+impl TaskFields {
+    /// As people type them: `none` takes an assignee or a due date away, and 0 a parent.
+    pub fn typed(assignee: Option<String>, due: Option<String>, parent: Option<u64>) -> Result<Self> {
+        let unless_none =
+            |text: String| Some(text).filter(|text| !matches!(text.trim().to_lowercase().as_str(), "" | "none"));
+        Ok(Self {
+            assignee: assignee.map(unless_none),
+            due: due.map(|due| unless_none(due).map(|due| crate::parse_date(&due)).transpose()).transpose()?,
+            parent: parent.map(|parent| Some(parent).filter(|parent| *parent > 0)),
+            ..Self::default()
+        })
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct NewTask {
     pub title: String,

@@ -38,9 +38,7 @@ impl Client {
             act: Some(Act::Judge(Verdict::Verify, work.version)),
             ..Posting::default()
         };
-        if let Some(loss) = self.rehearse(&board, &Kind::from(verdict))? {
-            return Err(self.explain(&board, loss)?);
-        }
+        self.check_possible(&board, &Kind::from(verdict))?;
         let check = work.check.map(|check| self.find_entry(&board, check.0)).transpose()?;
         let check = check.filter(|check| check.standing.state == State::Ok).ok_or(WorkError::NoCheck(seq))?.post;
 
@@ -71,7 +69,7 @@ impl Client {
         &mut self,
         plan: Verification,
         timeout: Duration,
-        output: impl FnMut(&str) + Send,
+        output: impl FnMut(&str),
     ) -> Result<EntryView> {
         let Verification { claim, command, commit, repository, sandbox, board, version } = plan;
         let folder = Workspace::new()?;

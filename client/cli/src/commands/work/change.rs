@@ -6,8 +6,6 @@ use clap::{Args, Subcommand};
 use hush_sdk::{Client, Error, Listed, NewCard, OnSecret, Verdict};
 use serde_json::json;
 
-use super::{show_listed, show_standing};
-use crate::commands::show_entry;
 use crate::commands::writing::{Screening, Target};
 use crate::failure::{Failure, Result};
 use crate::input;
@@ -46,7 +44,7 @@ impl Card {
             on_secret: screening.on_secret(),
         })?;
         if post {
-            return show_entry(ui, &client.post_card(card)?);
+            return ui.entry(&client.post_card(card)?);
         }
         ui.show(&card, |card| {
             [Some(&card.text), card.diff.as_ref()].into_iter().flatten().map(|text| lines(text)).collect()
@@ -70,7 +68,7 @@ pub struct Review {
     screening: Screening,
 }
 
-fn verdict(text: &str) -> Result<Verdict, &'static str> {
+pub fn verdict(text: &str) -> Result<Verdict, &'static str> {
     let name = text.trim().to_lowercase().replace('-', "_");
     let verdicts = [Verdict::Approve, Verdict::RequestChanges, Verdict::Comment];
     verdicts.into_iter().find(|verdict| verdict.name() == name).ok_or("give approve, request_changes or comment")
@@ -78,11 +76,12 @@ fn verdict(text: &str) -> Result<Verdict, &'static str> {
 
 impl Review {
     pub fn run(self, client: &mut Client, ui: &Ui) -> Result {
-        let reviewed =
-            client.review(self.target.number, self.verdict, input::optional(self.note)?, self.screening.on_secret())?;
-        ui.show(&reviewed, |reviewed| crate::ui::entry::render_standing(ui.paint, &reviewed.card))?;
-        reviewed.mirror.iter().for_each(|line| ui.say(format!("To say the same on its pull request: {line}")));
-        Ok(())
+        ui.reviewed(&client.review(
+            self.target.number,
+            self.verdict,
+            input::optional(self.note)?,
+            self.screening.on_secret(),
+        )?)
     }
 }
 
@@ -128,7 +127,7 @@ impl Hooks {
             Self::PrePush(Diff { diff }) => {
                 let entries = client.post_pushed(&input::file_text(Path::new("-"))?, diff)?;
                 let said = entries.iter().map(|card| format!("hush: posted #{} to {}\n", card.seq, plain(&card.board)));
-                ui.show(&crate::commands::listing("entries", &entries), |_| said.collect())
+                ui.show(&crate::ui::listing("entries", &entries), |_| said.collect())
             }
         }
     }
@@ -163,17 +162,18 @@ impl Gate {
         on_secret: OnSecret,
     ) -> Result {
         match (reply, self.landed, self.failed) {
-            (Some(seq), Some(commit), _) => show_standing(ui, &client.land(seq, &commit, text, on_secret)?),
-            (Some(seq), _, Some(why)) => show_standing(
-                ui,
-                &client.fail(seq, [why].into_iter().chain(text).collect::<Vec<_>>().join("\n"), on_secret)?,
-            ),
-            (None, None, None) => show_listed(ui, "handoffs", &Listed { entries: client.sweep()?, more: false }),
+            (Some(seq), Some(commit), _) => ui.standing(&client.land(seq, &commit, text, on_secret)?),
+            (Some(seq), _, Some(why)) => ui.standing(&client.fail(
+                seq,
+                [why].into_iter().chain(text).collect::<Vec<_>>().join("\n"),
+                on_secret,
+            )?),
+            (None, None, None) => ui.listed("handoffs", &Listed { entries: client.sweep()?, more: false }),
             _ => Err(Failure::Usage("name the handoff with --reply".into())),
         }
     }
 }
 
 pub fn handoffs(client: &mut Client, ui: &Ui) -> Result {
-    show_listed(ui, "handoffs", &client.handoffs(usize::MAX)?)
+    ui.listed("handoffs", &client.handoffs(usize::MAX)?)
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use clap::{Args, Subcommand};
 use hush_sdk::{Client, Evidence};
 
-use super::{Limit, show_listed, show_standing};
+use super::Limit;
 use crate::args::{entry_number, seconds};
 use crate::commands::writing::{Screening, Target};
 use crate::failure::Result;
@@ -58,7 +58,7 @@ impl Remark {
 impl Command {
     pub fn run(self, client: &mut Client, ui: &Ui) -> Result {
         let claim = match self {
-            Self::List(limit) => return show_listed(ui, "claims", &client.claims(limit.limit)?),
+            Self::List(limit) => return ui.listed("claims", &client.claims(limit.limit)?),
             Self::Check(check) => return check.run(client, ui),
             Self::Evidence { remark, from, url } => {
                 let (seq, note, on_secret) = remark.read()?;
@@ -76,7 +76,7 @@ impl Command {
                 .read()
                 .map(|(seq, note, on_secret)| client.dispute_claim(seq, note.unwrap_or_default(), on_secret))?,
         };
-        show_standing(ui, &claim?)
+        ui.standing(&claim?)
     }
 }
 
@@ -97,7 +97,7 @@ pub struct Check {
 impl Check {
     pub fn run(self, client: &mut Client, ui: &Ui) -> Result {
         let (seq, command) = (self.target.number, input::text(self.command)?.to_string());
-        show_standing(ui, &client.set_check(seq, command, self.commit.as_deref(), self.screening.on_secret())?)?;
+        ui.standing(&client.set_check(seq, command, self.commit.as_deref(), self.screening.on_secret())?)?;
         ui.say(format!("Other members can now run `hush verify {seq}`, in a repository that has the commit."));
         Ok(())
     }
@@ -131,6 +131,6 @@ impl Verify {
                 ui.aside(&format!("{} {}", ui.paint_aside.ink(Ink::Faint, "│"), plain(line)));
             }
         };
-        show_standing(ui, &client.run_verification(plan, self.timeout, show)?)
+        ui.standing(&client.run_verification(plan, self.timeout, show)?)
     }
 }

@@ -3,11 +3,11 @@
 use clap::Subcommand;
 use hush_sdk::{Client, Setting};
 
-use crate::commands::listing;
 use crate::commands::writing::Screening;
 use crate::failure::Result;
 use crate::input;
 use crate::ui::Ui;
+use crate::ui::listing;
 use crate::ui::text::{Ink, plain};
 
 #[derive(Subcommand)]

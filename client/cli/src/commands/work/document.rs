@@ -3,18 +3,15 @@
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
-use hush_sdk::{Client, DocumentLine, DocumentView, Revision};
-use serde_json::json;
+use hush_sdk::{Client, Revision};
 
-use super::{Limit, say_if_more, show_history, show_standing};
+use super::Limit;
 use crate::args::limit;
-use crate::commands::listing;
 use crate::commands::search::Lines;
 use crate::commands::writing::Screening;
 use crate::failure::Result;
 use crate::input;
-use crate::ui::text::{Ink, when};
-use crate::ui::{Ui, entry};
+use crate::ui::Ui;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -97,14 +94,14 @@ pub struct About {
 
 impl About {
     fn write(self, client: &mut Client, ui: &Ui, name: &str, revision: &Revision) -> Result {
-        show_standing(ui, &client.write_document(name, revision, self.summary, self.screening.on_secret())?)
+        ui.standing(&client.write_document(name, revision, self.summary, self.screening.on_secret())?)
     }
 }
 
 impl Command {
     pub fn run(self, client: &mut Client, ui: &Ui) -> Result {
         match self {
-            Self::List => list(ui, &client.documents()?),
+            Self::List => ui.documents(&client.documents()?),
             Self::Read { name, version } => ui.show(&client.read_document(&name, version)?, |document| {
                 ui.say(format!("This is v{} of #{}.", document.work.version.unwrap_or_default(), document.seq));
                 ui.verbatim(document.text.as_deref().unwrap_or_default(), document.flags.contains(&"flagged"))
@@ -114,40 +111,12 @@ impl Command {
                 about.write(client, ui, &name, &Revision::Whole { text, base: Some(base_version) })
             }
             Self::Edit { name, piece, about } => about.write(client, ui, &name, &piece.read()?),
-            Self::History { name, limit } => show_history(ui, &client.document_history(&name, limit.limit)?),
+            Self::History { name, limit } => ui.history(&client.document_history(&name, limit.limit)?),
             Self::Grep { lines, name, limit } => {
-                let (lines, more) = client.grep_documents(&lines.read()?, name.as_deref(), limit)?;
-                let show = |DocumentLine { name, line, excerpt, .. }: &DocumentLine| {
-                    format!("{}:{line}: {}\n", ui.paint.ink(Ink::Name, name), entry::marked(ui.paint, excerpt))
-                };
-                ui.show(&json!({ "lines": lines, "more": more }), |_| lines.iter().map(show).collect())?;
-                say_if_more(ui, more);
-                if lines.is_empty() {
-                    ui.say("Nothing matches.");
-                }
-                Ok(())
+                ui.document_lines(client.grep_documents(&lines.read()?, name.as_deref(), limit)?)
             }
-            Self::Pin { name } => show_standing(ui, &client.pin(&name)?),
-            Self::Unpin => match client.unpin()? {
-                Some(document) => show_standing(ui, &document),
-                None => ui.show(&json!({ "seq": null }), |_| "No document was pinned.\n".into()),
-            },
+            Self::Pin { name } => ui.standing(&client.pin(&name)?),
+            Self::Unpin => ui.unpinned(client.unpin()?),
         }
     }
-}
-
-fn list(ui: &Ui, documents: &[DocumentView]) -> Result {
-    let row = |document: &DocumentView| {
-        vec![
-            (Ink::Number, format!("#{}", document.seq)),
-            (Ink::Plain, format!("v{}", document.version)),
-            (Ink::Plain, indicatif::HumanBytes(document.size as u64).to_string()),
-            (Ink::Name, format!("@{}", document.author)),
-            (Ink::Faint, when(document.time)),
-            (Ink::Good, if document.pinned { "pinned" } else { "" }.into()),
-            (Ink::Strong, document.name.clone()),
-        ]
-    };
-    let headings = ["", "VERSION", "SIZE", "BY", "CHANGED", "", "NAME"];
-    ui.list(&listing("documents", documents), "No documents.", &headings, documents.iter().map(row))
 }

@@ -3,9 +3,8 @@
 use clap::Subcommand;
 use hush_sdk::{Client, EntryView, Letter, MailFilter, NewMail, Priority};
 
-use super::{Body, Limit, say_if_more, show_found};
+use super::{Body, Limit, show_found};
 use crate::commands::search::Words;
-use crate::commands::show_entry;
 use crate::commands::writing::{Screening, Target};
 use crate::failure::Result;
 use crate::ui::Ui;
@@ -87,10 +86,10 @@ impl Command {
                 let inbox = client.inbox(&MailFilter { unread, from, since }, limit.limit)?;
                 let headings = ["", "", "FROM", "SENT", "", "SUBJECT"];
                 ui.list(&inbox, "No mail.", &headings, inbox.entries.iter().map(row))?;
-                say_if_more(ui, inbox.more);
+                ui.remark_if_more(inbox.more);
                 Ok(())
             }
-            Self::Read(target) => show_entry(ui, &client.read_mail(target.number)?),
+            Self::Read(target) => ui.entry(&client.read_mail(target.number)?),
             Self::Search { words, from, to, limit } => {
                 show_found(ui, &client.search_mail(&words.read()?, from.as_deref(), to.as_deref(), limit.limit)?)
             }
@@ -100,7 +99,7 @@ impl Command {
 }
 
 fn sent(ui: &Ui, letter: &EntryView) -> Result {
-    show_entry(ui, letter)?;
+    ui.entry(letter)?;
     ui.say(format!("Everyone on {} can read this mail.", letter.board));
     Ok(())
 }

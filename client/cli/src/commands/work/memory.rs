@@ -3,16 +3,13 @@
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
-use hush_sdk::{Client, EntryView, Piece, Publication, Slice};
-use serde::Serialize;
+use hush_sdk::{Client, Slice, Source};
 
-use super::{say_if_more, show_standing};
 use crate::args::{entry_number, limit};
 use crate::commands::writing::Screening;
-use crate::commands::{listing, show_entry};
 use crate::failure::Result;
 use crate::input;
-use crate::ui::text::{Ink, line, plain};
+use crate::ui::listing;
 use crate::ui::{Ui, entry};
 
 #[derive(Args)]
@@ -29,7 +26,7 @@ pub struct Remember {
 
 impl Remember {
     pub fn run(self, client: &mut Client, ui: &Ui) -> Result {
-        show_entry(ui, &client.remember(input::optional(self.text)?, self.from, self.screening.on_secret())?)
+        ui.entry(&client.remember(input::optional(self.text)?, self.from, self.screening.on_secret())?)
     }
 }
 
@@ -48,33 +45,21 @@ enum MemoryCommand {
     #[command(long_flag = "strike")]
     Strike {
         /// Its number, as 12 or m12
-        #[arg(value_name = "N", value_parser = |text: &str| entry_number(text.trim().trim_start_matches(['m', 'M'])))]
+        #[arg(value_name = "N", value_parser = fact_number)]
         number: u64,
     },
+}
+
+pub fn fact_number(text: &str) -> Result<u64, &'static str> {
+    entry_number(text.trim().trim_start_matches(['m', 'M']))
 }
 
 impl Memory {
     pub fn run(self, client: &mut Client, ui: &Ui) -> Result {
         if let Some(MemoryCommand::Strike { number }) = self.command {
-            return show_standing(ui, &client.strike(number)?);
+            return ui.standing(&client.strike(number)?);
         }
-        let memory = client.memory(self.limit)?;
-        let fact = |fact: &EntryView| format!("{}: {}", fact.label(), fact.text.as_deref().unwrap_or_default());
-        let section = |heading, lines: Vec<String>| match lines.is_empty() {
-            true => String::new(),
-            false => {
-                lines.iter().fold(ui.paint.ink(Ink::Strong, heading) + "\n", |out, text| out + &plain(text) + "\n")
-            }
-        };
-        ui.show(&memory, |memory| {
-            section("Memory", memory.memory.iter().map(fact).collect())
-                + &section("Latest decisions", memory.decisions.iter().map(EntryView::brief).collect())
-        })?;
-        if memory.memory.is_empty() {
-            ui.say("The memory is empty: `hush remember TEXT` adds to it.");
-        }
-        say_if_more(ui, memory.more);
-        Ok(())
+        ui.memory(&client.memory(self.limit)?)
     }
 }
 
@@ -98,28 +83,14 @@ pub struct Publish {
     screening: Screening,
 }
 
-#[derive(Serialize)]
-struct Preview<'a> {
-    preview: bool,
-    #[serde(flatten)]
-    publication: &'a Publication,
-}
-
 impl Publish {
     pub fn run(self, client: &mut Client, ui: &Ui) -> Result {
         let Self { summary, claim: claims, decision: decisions, task: tasks, file: files, screening } = self;
         let (summary, on_secret) = (input::text(summary)?.to_string(), screening.on_secret());
+        let files = files.iter().map(|path| Source::open(path)).collect::<Result<_, _>>()?;
         let publication = client.plan_publication(Slice { summary, claims, decisions, tasks, files, on_secret })?;
         if !ui.yes {
-            let show = |Piece { post_type, text, content, .. }: &Piece| {
-                let lines = text.lines().chain(content.iter().flat_map(|content| content.lines()));
-                lines.fold(ui.paint.ink(Ink::Strong, post_type.name()) + "\n", |out, text| {
-                    out + entry::INDENT + &line(text) + "\n"
-                })
-            };
-            ui.show(&Preview { preview: true, publication: &publication }, |_| {
-                publication.entries.iter().map(show).collect()
-            })?;
+            ui.preview(&publication)?;
             if !ui.is_watched() || !ui.ask(&format!("Post this to {}?", publication.board))? {
                 ui.say("Nothing was posted: --yes posts it.");
                 return Ok(());

@@ -5,7 +5,7 @@ mod claim;
 mod config;
 mod document;
 mod mail;
-mod memory;
+pub mod memory;
 mod overview;
 mod sop;
 mod task;
@@ -14,13 +14,12 @@ pub mod team;
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
-use hush_sdk::{Client, EntryView, Found, History, Listed, StepView};
+use hush_sdk::{Client, Found};
 
 use crate::args::limit;
 use crate::failure::Result;
 use crate::input;
-use crate::ui::text::{Ink, line, when};
-use crate::ui::{Ui, entry};
+use crate::ui::Ui;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -116,7 +115,7 @@ pub struct Body {
 }
 
 impl Body {
-    fn read(self) -> Result<Option<String>> {
+    pub fn read(self) -> Result<Option<String>> {
         match self.body_file {
             Some(path) => Ok(Some(input::file_text(&path)?.trim_end_matches('\n').into())),
             None => input::optional(self.body),
@@ -124,61 +123,6 @@ impl Body {
     }
 }
 
-/// Shows an entry whose standing has changed.
-fn show_standing(ui: &Ui, view: &EntryView) -> Result {
-    ui.show(view, |view| entry::render_standing(ui.paint, view))
-}
-
-fn say_if_more(ui: &Ui, more: bool) {
-    if more {
-        ui.say("There are more: `--limit 0` shows all.");
-    }
-}
-
-/// Shows entries one a line, under `name` in JSON.
-fn show_listed(ui: &Ui, name: &'static str, listed: &Listed) -> Result {
-    let row = |view: &EntryView| {
-        let warnings =
-            view.flags.iter().filter(|flag| EntryView::WARNINGS.contains(flag)).map(|flag| format!("⚠ {flag}"));
-        vec![
-            (Ink::Number, format!("#{}", view.seq)),
-            (Ink::Name, format!("@{}", view.by())),
-            (Ink::Plain, view.standing().into_iter().chain(warnings).collect::<Vec<_>>().join(", ")),
-            (Ink::Strong, view.headline()),
-        ]
-    };
-    ui.list(&listed.named(name), &format!("No {name}."), &[], listed.entries.iter().map(row))?;
-    say_if_more(ui, listed.more);
-    Ok(())
-}
-
 fn show_found(ui: &Ui, found: &Found) -> Result {
-    ui.show(found, |found| entry::render_all(ui.paint, &found.entries))?;
-    say_if_more(ui, found.more);
-    if found.entries.is_empty() {
-        ui.say("Nothing matches.");
-    }
-    Ok(())
-}
-
-fn show_history(ui: &Ui, history: &History) -> Result {
-    let step = |StepView { seq, time, author, action, version, summary, changes, diff }: &StepView| {
-        let what = version.map_or((*action).into(), |version| format!("{action} v{version}"));
-        let purged = if version.is_some() && diff.is_none() { "  (its text is gone)" } else { "" };
-        let (number, time) = (ui.paint.ink(Ink::Number, &format!("#{seq:<4}")), ui.paint.ink(Ink::Faint, &when(*time)));
-        let mut out = format!("{number}  {time}  {what}  {}{purged}\n", ui.paint.ink(Ink::Name, &format!("@{author}")));
-        let said = changes.iter().chain(summary).flat_map(|text| text.lines()).map(|text| (Ink::Plain, text));
-        let changed = diff.iter().flat_map(|diff| diff.lines()).map(|text| match text.chars().next() {
-            Some('+') => (Ink::Good, text),
-            Some('-') => (Ink::Error, text),
-            _ => (Ink::Faint, text),
-        });
-        out.extend(
-            said.chain(changed).map(|(ink, text)| format!("{}{}\n", entry::INDENT, ui.paint.wrap(ink, &line(text)))),
-        );
-        out
-    };
-    ui.show(history, |history| history.history.iter().map(step).collect())?;
-    say_if_more(ui, history.more);
-    Ok(())
+    ui.found(found, false).map(|()| ui.remark_if_more(found.more))
 }

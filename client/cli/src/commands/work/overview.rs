@@ -1,14 +1,13 @@
 //! `recap`, `ls` and `cat`.
 
 use clap::Args;
-use hush_sdk::{Client, Node};
+use hush_sdk::Client;
 
-use super::say_if_more;
 use crate::args::limit;
-use crate::commands::listing;
 use crate::failure::Result;
 use crate::ui::Ui;
-use crate::ui::text::{Ink, lines, when};
+use crate::ui::listing;
+use crate::ui::text::lines;
 
 #[derive(Args)]
 pub struct Recap {
@@ -44,19 +43,7 @@ pub struct Ls {
 impl Ls {
     pub fn run(self, client: &mut Client, ui: &Ui) -> Result {
         let found = client.ls(&self.path, self.since.as_deref().map(hush_sdk::parse_since).transpose()?, self.limit)?;
-        let row = |Node { path, about, author, time, headline }: &Node| {
-            let long = [
-                (Ink::Plain, about.clone()),
-                (Ink::Name, author.as_ref().map(|author| format!("@{author}"))),
-                (Ink::Faint, time.map(when)),
-                (Ink::Plain, headline.clone()),
-            ];
-            let long = long.into_iter().filter(|_| self.long).map(|(ink, text)| (ink, text.unwrap_or_default()));
-            [(Ink::Plain, path.clone())].into_iter().chain(long).collect()
-        };
-        ui.list(&found, "Nothing is there.", &[], found.entries.iter().map(row))?;
-        say_if_more(ui, found.more);
-        Ok(())
+        ui.tree(&found, self.long)
     }
 }
 

@@ -2,13 +2,12 @@
 
 use clap::Subcommand;
 use hush_sdk::{Client, NewSop, SopView};
-use serde::Serialize;
 
-use crate::commands::listing;
 use crate::commands::writing::Screening;
 use crate::failure::Result;
 use crate::input;
 use crate::ui::Ui;
+use crate::ui::listing;
 use crate::ui::text::{self, Ink, plain};
 
 #[derive(Subcommand)]
@@ -43,13 +42,6 @@ pub enum Command {
     },
 }
 
-#[derive(Serialize)]
-struct Shown<'a> {
-    #[serde(flatten)]
-    sop: &'a SopView,
-    content: &'a str,
-}
-
 impl Command {
     pub fn run(self, client: &mut Client, ui: &Ui) -> Result {
         match self {
@@ -69,9 +61,7 @@ impl Command {
             }
             Self::Show { name } => {
                 let sop = client.sop(&name)?;
-                ui.show(&Shown { sop: &sop, content: &sop.content }, |_| {
-                    ui.verbatim(&sop.content, sop.flags.contains(&"flagged"))
-                })
+                ui.show(&sop.with_content(), |_| ui.verbatim(&sop.content, sop.flags.contains(&"flagged")))
             }
             Self::Start { name } => ui.print(&(text::json(&client.start_sop(&name)?) + "\n")),
             Self::Create { name, role, frequency, description, steps, screening } => {

@@ -6,15 +6,13 @@ use hush_sdk::{
 };
 
 use super::document::Piece;
-use super::{Body, Limit, show_found, show_history, show_listed, show_standing};
+use super::{Body, Limit, show_found};
 use crate::args::entry_number;
 use crate::commands::search::Words;
-use crate::commands::show_entry;
 use crate::commands::writing::{Screening, Target};
 use crate::failure::{Failure, Result};
 use crate::input;
-use crate::ui::text::{Ink, plain};
-use crate::ui::{Ui, entry};
+use crate::ui::Ui;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -134,15 +132,7 @@ pub struct Fields {
 
 impl Fields {
     fn read(self, status: Option<WorkStatus>) -> Result<TaskFields> {
-        let unless_none =
-            |text: String| Some(text).filter(|text| !matches!(text.trim().to_lowercase().as_str(), "" | "none"));
-        Ok(TaskFields {
-            status,
-            priority: self.priority,
-            assignee: self.assignee.map(unless_none),
-            due: self.due.map(|due| unless_none(due).map(|due| hush_sdk::parse_date(&due)).transpose()).transpose()?,
-            parent: self.parent.map(|parent| Some(parent).filter(|parent| *parent > 0)),
-        })
+        Ok(TaskFields { status, priority: self.priority, ..TaskFields::typed(self.assignee, self.due, self.parent)? })
     }
 }
 
@@ -159,7 +149,7 @@ impl Note {
     fn update(self, client: &mut Client, ui: &Ui, target: Target, title: Option<String>, fields: TaskFields) -> Result {
         let update =
             TaskUpdate { title, fields, note: input::optional(self.note)?, on_secret: self.screening.on_secret() };
-        show_standing(ui, &client.update_task(target.number, update)?)
+        ui.standing(&client.update_task(target.number, update)?)
     }
 }
 
@@ -204,26 +194,18 @@ impl Command {
         match self {
             Self::Create { title, body, fields, screening } => {
                 let (body, fields) = (body.read()?.unwrap_or_default(), fields.read(None)?);
-                let (task, is_new) =
-                    client.create_task(NewTask { title, body, fields, on_secret: screening.on_secret() })?;
-                if !is_new {
-                    ui.say("An open task has that title already, so nothing was made or changed.");
-                }
-                ui.show(&Created { task: &task, created: is_new }, |_| entry::render(ui.paint, &task, false))
+                ui.created_task(client.create_task(NewTask {
+                    title,
+                    body,
+                    fields,
+                    on_secret: screening.on_secret(),
+                })?)
             }
             Self::List { filter } => {
                 let (filter, limit) = filter.read()?;
-                show_listed(ui, "tasks", &client.tasks(&filter, limit)?)
+                ui.listed("tasks", &client.tasks(&filter, limit)?)
             }
-            Self::Get(target) => ui.show(&client.task(target.number)?, |task| {
-                let parts = task
-                    .subtasks
-                    .iter()
-                    .map(|part| format!("{} {}\n", ui.paint.ink(Ink::Faint, "  ↳"), plain(&part.brief())));
-                entry::render_whole(ui.paint, &task.entry)
-                    + &parts.collect::<String>()
-                    + &entry::render_all(ui.paint, &task.replies)
-            }),
+            Self::Get(target) => ui.task(&client.task(target.number)?),
             Self::Edit { target, title, body, base_version: base, piece, summary, screening } => {
                 let body = match (body.read()?, piece) {
                     (Some(text), None) if base.is_some() => Some(Revision::Whole { text, base }),
@@ -234,18 +216,17 @@ impl Command {
                     }
                     (None, piece) => piece.map(Piece::read).transpose()?,
                 };
-                show_entry(
-                    ui,
+                ui.entry(
                     &client.edit_task(
                         target.number,
                         TaskEdit { title, body, summary, on_secret: screening.on_secret() },
                     )?,
                 )
             }
-            Self::Tick(Item { target, item }) => show_entry(ui, &client.tick(target.number, &item, true)?),
-            Self::Untick(Item { target, item }) => show_entry(ui, &client.tick(target.number, &item, false)?),
-            Self::Claim { target, minutes } => show_standing(ui, &client.claim_task(target.number, minutes)?),
-            Self::Release(target) => show_standing(ui, &client.release_task(target.number)?),
+            Self::Tick(Item { target, item }) => ui.entry(&client.tick(target.number, &item, true)?),
+            Self::Untick(Item { target, item }) => ui.entry(&client.tick(target.number, &item, false)?),
+            Self::Claim { target, minutes } => ui.standing(&client.claim_task(target.number, minutes)?),
+            Self::Release(target) => ui.standing(&client.release_task(target.number)?),
             Self::Update { target, status, fields, title, note } => {
                 note.update(client, ui, target, title, fields.read(status)?)
             }
@@ -257,20 +238,13 @@ impl Command {
                 None,
                 with_status(WorkStatus::Stopped),
             ),
-            Self::History { target, limit } => show_history(ui, &client.task_history(target.number, limit.limit)?),
+            Self::History { target, limit } => ui.history(&client.task_history(target.number, limit.limit)?),
             Self::Search { words, filter } => {
                 let (filter, limit) = filter.read()?;
                 show_found(ui, &client.search_tasks(&words.read()?, &filter, limit)?)
             }
         }
     }
-}
-
-#[derive(serde::Serialize)]
-struct Created<'a> {
-    #[serde(flatten)]
-    task: &'a hush_sdk::EntryView,
-    created: bool,
 }
 
 #[derive(Args)]
@@ -294,6 +268,6 @@ impl Handle {
             Some(Then::Done) => Handling::Done,
             Some(Then::Release) => Handling::Release,
         };
-        show_standing(ui, &client.handle(self.target.number, handling)?)
+        ui.standing(&client.handle(self.target.number, handling)?)
     }
 }

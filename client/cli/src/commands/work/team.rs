@@ -4,10 +4,10 @@ use clap::Subcommand;
 use hush_sdk::{Client, OnSecret, SessionView};
 use serde_json::json;
 
-use crate::commands::listing;
 use crate::commands::writing::Screening;
 use crate::failure::Result;
 use crate::ui::Ui;
+use crate::ui::listing;
 use crate::ui::text::{Ink, plain, when};
 
 #[derive(Subcommand)]
@@ -71,17 +71,18 @@ fn members(client: &mut Client, ui: &Ui) -> Result {
 
 pub fn sessions(client: &mut Client, ui: &Ui) -> Result {
     let (_, sessions) = client.team()?;
-    let row = |SessionView { name, title, active }: &SessionView| {
+    let row = |SessionView { name, title, status, active }: &SessionView| {
         vec![
             (Ink::Name, format!("@{name}")),
             (Ink::Faint, when(*active)),
             (Ink::Plain, title.clone().unwrap_or_default()),
+            (Ink::Plain, status.clone().unwrap_or_default()),
         ]
     };
     ui.list(
         &listing("sessions", &sessions),
         "No session has written here.",
-        &["SESSION", "LAST WROTE", "TITLE"],
+        &["SESSION", "LAST WROTE", "TITLE", "STATUS"],
         sessions.iter().map(row),
     )
 }

@@ -1,0 +1,150 @@
+//! Starting an agent runtime for each piece of mail, in a session of its own.
+
+use std::ffi::OsString;
+use std::io::Write;
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command};
+use std::time::Duration;
+
+use hush_board::Session;
+use hush_proto::{Seq, Time};
+
+use super::mailbox::Collection;
+use crate::home::Scratch;
+use crate::limits::{DISPATCHED_BYTES, MISSED_TRIGGER};
+use crate::store::Reader;
+use crate::{AgentError, Client, Error, Mail, Notice, Result};
+
+const JOB: &str = "job-";
+/// How soon the end of a run is noticed.
+const POLL: Duration = Duration::from_millis(200);
+/// The run is on record before the command starts, and only the first to make the record goes on. So
+/// whenever the dispatcher dies, the next one can start the same mail again, and it runs once.
+const ONCE: &str = r#"set -C; { true >"$0"; } 2>/dev/null || { [ -e "$0" ]; exit; }; set +C; exec "$@""#;
+
+pub struct Dispatch {
+    pub command: Vec<OsString>,
+    pub parallel: usize,
+    /// Ends when no mail waits and no run is left.
+    pub until_idle: bool,
+}
+
+impl Client {
+    /// `message` makes what a run reads on stdin. Runs outlive the dispatcher.
+    pub fn dispatch(
+        &mut self,
+        Dispatch { command, parallel, until_idle }: Dispatch,
+        message: impl Fn(&Mail) -> String,
+    ) -> Result<()> {
+        let program = command.first().ok_or(Error::Empty("command"))?;
+        let cannot_start = |cause: String| AgentError::CannotStart { program: program.to_string_lossy().into(), cause };
+        which::which(program).map_err(|error| cannot_start(error.to_string()))?;
+        let _alone = self.home.try_hold("dispatch")?.ok_or(AgentError::Running("dispatch"))?;
+        self.options.session = Some("dispatch".parse()?);
+        self.try_synchronise()?;
+        self.skip_old_mail()?;
+
+        let mut running: Vec<(u64, Child)> = Vec::new();
+        loop {
+            running.retain_mut(|(seq, child)| match child.try_wait() {
+                Ok(None) => true,
+                ended => {
+                    self.notify(Notice::RunEnded {
+                        seq: *seq,
+                        code: ended.ok().flatten().and_then(|status| status.code()),
+                    });
+                    false
+                }
+            });
+            if running.len() >= parallel {
+                std::thread::sleep(POLL / 10);
+                continue;
+            }
+            let is_idle = running.is_empty();
+            let wait = if !is_idle {
+                POLL
+            } else if until_idle {
+                Duration::ZERO
+            } else {
+                Duration::MAX
+            };
+            let collection =
+                Collection { all_sessions: true, characters: DISPATCHED_BYTES / 8, limit: parallel - running.len() };
+            let mailbox = self.await_mail(collection, wait)?;
+            if mailbox.mail.is_empty() && is_idle && until_idle {
+                return Ok(());
+            }
+            for mail in &mailbox.mail {
+                if self.is_for_a_job(mail)? {
+                    let child = self
+                        .start_job(&command, mail, &message(mail))?
+                        .map_err(|error| cannot_start(error.to_string()))?;
+                    self.notify(Notice::RunStarted { seq: mail.entry.seq, board: mail.entry.board.clone() });
+                    running.push((mail.entry.seq, child));
+                }
+                self.deliver_mail([mail])?;
+            }
+        }
+    }
+
+    /// A first dispatcher starts with the last day's mail, and not with a board's whole history.
+    fn skip_old_mail(&self) -> Result<()> {
+        for board in self.visible_boards()? {
+            if !self.store.is_greeted(board.no, self.reader())? {
+                let since = Time(self.stamp_time(&board).0.saturating_sub(MISSED_TRIGGER.as_millis() as u64));
+                self.store.mark_mailed(
+                    board.no,
+                    self.reader(),
+                    Seq(self.store.first_since(board.no, board.applied, since)?.0 - 1),
+                )?;
+                self.store.greet(board.no, self.reader())?;
+            }
+        }
+        Ok(())
+    }
+
+    /// What needs a person, what is for a session that runs by itself, and what the runs themselves wrote, is not.
+    fn is_for_a_job(&self, mail: &Mail) -> Result<bool> {
+        let board = self.store.board(mail.entry.board_no)?;
+        let by_a_job = |seq: u64| {
+            let entry = self.find_entry(&board, seq)?;
+            Ok::<_, Error>(
+                entry.standing.author == self.me.member
+                    && entry.by.session.is_some_and(|name| name.as_str().starts_with(JOB)),
+            )
+        };
+        let answers_a_job = mail.entry.reply_to.map_or(Ok(false), by_a_job)?;
+        Ok(matches!(mail.kind, "dm" | "message" | "mention" | "reply" | "trigger")
+            && (mail.whom != "other" || answers_a_job)
+            && !by_a_job(mail.entry.seq)?)
+    }
+
+    fn start_job(&self, command: &[OsString], mail: &Mail, message: &str) -> Result<std::io::Result<Child>> {
+        let (board, seq) = (self.store.board(mail.entry.board_no)?, Seq(mail.entry.seq));
+        let session = format!("{JOB}{seq}");
+        // It has been given its mail, and need not read all that came before.
+        self.store.mark_read(
+            board.no,
+            Reader { device: self.me.device, session: Some(Session::of(&session.parse()?)) },
+            seq,
+        )?;
+        let home = std::path::absolute(self.home.path()).map_err(Error::file(self.home.path()))?;
+        let record = self.home.scratch_path(Scratch::Dispatched, board.id, seq);
+        self.home.tidy_scratch()?;
+
+        let start = || {
+            // All of it is in the pipe before the command starts, so it never reads half a message.
+            let (reader, mut writer) = std::io::pipe()?;
+            writer.write_all(&message.as_bytes()[..message.floor_char_boundary(DISPATCHED_BYTES)])?;
+            drop(writer);
+            let mut job = Command::new("/bin/sh");
+            job.args(["-c", ONCE]).arg(record).args(command).stdin(reader).process_group(0);
+            job.env("HUSH_HOME", home)
+                .env("HUSH_BOARD", board.id.to_string())
+                .env("HUSH_SESSION", session)
+                .env("HUSH_ENTRY", seq.to_string());
+            job.env_remove("ATOS_AGENT").spawn()
+        };
+        Ok(start())
+    }
+}
