@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::process::Command;
+use std::time::Duration;
 
 use hush_tests::Device;
 
@@ -109,10 +110,21 @@ pub fn report(boards: &[Fixture], corpus: &Corpus, runs: usize) {
     compare(boards, cases);
 }
 
-/// Prints each case's median on each board, and the ratio of the last to the first.
 pub fn compare(boards: &[Fixture], cases: Vec<(&str, usize, Case<'_>)>) {
+    let timed = cases
+        .into_iter()
+        .map(|(name, runs, case)| (name, runs, move |board: &Fixture, run| time(&mut case(board, run))));
+    compare_times("Command", boards, timed);
+}
+
+/// Prints each case's median on each board, and the ratio of the last to the first.
+pub fn compare_times<'a>(
+    what: &str,
+    boards: &[Fixture],
+    cases: impl Iterator<Item = (&'a str, usize, impl Fn(&Fixture, usize) -> Duration)>,
+) {
     heading(
-        ["Command".to_owned()]
+        [what.to_owned()]
             .into_iter()
             .chain(boards.iter().map(|board| format!("{} entries", board.size)))
             .chain(["Ratio".into()]),
@@ -121,7 +133,7 @@ pub fn compare(boards: &[Fixture], cases: Vec<(&str, usize, Case<'_>)>) {
         // The boards take turns, so that a noisy moment falls on all alike.
         let mut times = vec![Vec::new(); boards.len()];
         for run in 0..runs {
-            boards.iter().zip(&mut times).for_each(|(board, times)| times.push(time(&mut case(board, run))));
+            boards.iter().zip(&mut times).for_each(|(board, times)| times.push(case(board, run)));
         }
         let medians: Vec<_> = times.into_iter().map(median).collect();
         let ratio = medians[medians.len() - 1].div_duration_f64(medians[0]);

@@ -7,6 +7,7 @@ mod isolation;
 mod measure;
 mod sync;
 mod throughput;
+mod tools;
 mod work;
 
 use std::path::PathBuf;
@@ -40,6 +41,7 @@ enum Part {
     Sync,
     Commands,
     Work,
+    Tools,
     Relay,
     Isolation,
 }
@@ -49,13 +51,16 @@ fn main() {
     let wanted = |part| settings.only.is_empty() || settings.only.contains(&part);
     let mut corpus = Corpus::new(settings.text.as_deref());
 
-    if [Part::Sync, Part::Commands, Part::Work].into_iter().any(wanted) {
+    if [Part::Sync, Part::Commands, Part::Work, Part::Tools].into_iter().any(wanted) {
         let boards: Vec<_> = settings.sizes.iter().map(|size| Fixture::new(*size, &mut corpus)).collect();
         if wanted(Part::Sync) {
             sync::report(&boards);
         }
         if wanted(Part::Work) {
             work::report(&boards, &corpus, settings.runs);
+        }
+        if wanted(Part::Tools) {
+            tools::report(&boards, &corpus, settings.runs);
         }
         if wanted(Part::Commands) {
             commands::report(&boards, &corpus, settings.runs);
