@@ -4,7 +4,7 @@
 
 use std::fmt;
 
-use url::Url;
+use url::{Host, Url};
 use zeroize::Zeroizing;
 
 use crate::codec::BASE32;
@@ -42,6 +42,20 @@ impl std::str::FromStr for RelayUrl {
 impl RelayUrl {
     pub fn as_url(&self) -> &Url {
         &self.0
+    }
+
+    pub fn has_tls(&self) -> bool {
+        self.0.scheme() == "wss"
+    }
+
+    /// Whether a connection to it would cross a network without TLS.
+    pub fn is_exposed(&self) -> bool {
+        let is_loopback = match self.0.host() {
+            Some(Host::Ipv4(address)) => address.is_loopback(),
+            Some(Host::Ipv6(address)) => address.is_loopback(),
+            host => host == Some(Host::Domain("localhost")),
+        };
+        !self.has_tls() && !is_loopback
     }
 }
 

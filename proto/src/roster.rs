@@ -132,6 +132,10 @@ impl Roster {
         self.device(id).filter(|(member, device)| member.left.is_none() && device.out.is_none())
     }
 
+    pub fn member_of(&self, device: DeviceId) -> Option<MemberId> {
+        self.member_of.get(&device).copied()
+    }
+
     pub fn live_devices(&self) -> impl Iterator<Item = (DeviceId, &Device)> {
         self.current_members().flat_map(|(_, member)| member.devices.live())
     }

@@ -112,6 +112,30 @@ pub enum Request {
     Reopen { board: BoardId },
 }
 
+impl Request {
+    /// The boards that it names.
+    pub fn boards(&self) -> Vec<BoardId> {
+        match self {
+            Self::Fetch { cursors, .. } => {
+                cursors.iter().take(crate::limits::BOARDS_PER_FETCH).map(|cursor| cursor.board).collect()
+            }
+            Self::Append { cursor: Cursor { board, .. }, .. }
+            | Self::Present(Pass::Invite { board, .. } | Pass::Rostered { board })
+            | Self::PutChunk { board, .. }
+            | Self::CountChunks { board, .. }
+            | Self::GetChunk { board, .. }
+            | Self::Repair { board, .. }
+            | Self::Reopen { board } => vec![*board],
+            Self::Present(Pass::Signup { .. })
+            | Self::Login { .. }
+            | Self::ReadLogin { .. }
+            | Self::AnswerLogin { .. }
+            | Self::SetHome { .. }
+            | Self::FindHome => Vec::new(),
+        }
+    }
+}
+
 /// Leads a recovery key to its member's home board.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct HomePointer {
@@ -209,6 +233,10 @@ pub enum Refusal {
     OverQuota,
     #[error("this member has created too many boards")]
     TooManyBoards,
+    #[error("its operator has banned this member")]
+    Banned,
+    #[error("it has dropped the upload of that entry's file")]
+    UploadDropped,
     #[error(transparent)]
     Broken(#[from] Violation),
 }

@@ -4,7 +4,6 @@
 
 use std::fs::{self, File};
 use std::io::{BufReader, Read, Write};
-use std::path::Path;
 
 use hush_proto::wire::HomePointer;
 use hush_proto::{BoardId, Content, Seq, Stamped, VerifyKey, codec, limits};
@@ -12,12 +11,13 @@ use serde::{Deserialize, Serialize};
 use tokio::runtime::{Handle, Runtime};
 
 use crate::boards::Boards;
-use crate::control::Task;
-use crate::error::Failure;
 use crate::files::{Files, StoredFile};
-use crate::folder::{SIGNUP_TOKEN, URL};
-use crate::group::{BoardWork, Group, Work};
-use crate::{DataFolder, Error, Store};
+use crate::group::{self, BoardWork, Work};
+use crate::operator::Task;
+use crate::place::Stores;
+use crate::settings::Settings;
+use crate::store::{Changes, Key, Scope};
+use crate::{DataFolder, Error, Place};
 
 const MAGIC: &[u8] = b"hushboard backup\n";
 const BACKUP_VERSION: u8 = 1;
@@ -25,10 +25,7 @@ const BATCH: usize = 1024;
 
 #[derive(Serialize, Deserialize)]
 enum Item {
-    Settings {
-        url: Vec<u8>,
-        signup_token: Vec<u8>,
-    },
+    Settings(Settings),
     /// `last` marks the end of a board.
     Records {
         board: BoardId,
@@ -49,11 +46,38 @@ pub struct Contents {
     pub files: u64,
 }
 
-/// Writes a backup of the relay in `data`, running or not, to `out`, and checks it by reading `out` back.
-pub fn backup(data: &Path, out: &mut File) -> Result<Contents, Error> {
-    Task::Backup.run(data, out)?;
-    std::io::Seek::rewind(out)?;
-    check_backup(out)
+impl Place {
+    /// Writes a backup of the relay, running or not, to `out`, and checks it by reading `out` back.
+    pub fn backup(&self, out: &mut File) -> Result<Contents, Error> {
+        self.run(Task::Backup, out)?;
+        std::io::Seek::rewind(out)?;
+        check_backup(out)
+    }
+
+    /// Makes this the relay in a backup, with every record admitted again, and every board taking only repairs.
+    /// A database must be empty. With `replace`, an embedded relay that is there is set aside in a folder inside its own.
+    pub fn restore(&self, backup: impl Read, replace: bool) -> Result<Contents, Error> {
+        let Some(data) = self.data.as_ref().filter(|_| self.database.is_none()) else { return fill(self, backup) };
+        let occupied = DataFolder::open(data).is_ok();
+        if occupied && !replace {
+            return Err(Error::Occupied);
+        }
+        let _not_running = DataFolder::create(data)?.lock()?;
+        let staging = tempfile::TempDir::with_prefix_in("restoring-", data)?;
+        let contents = fill(&Self { data: Some(staging.path().into()), ..self.clone() }, backup)?;
+
+        // The store goes first and comes last: without it, the folder is no relay.
+        let (names, aside) =
+            ([DataFolder::STORE, DataFolder::FILES], data.join(format!("before-restore-{}", crate::now().0)));
+        for name in names.into_iter().filter(|name| data.join(name).exists()) {
+            fs::create_dir_all(&aside).and_then(|()| fs::rename(data.join(name), aside.join(name)))?;
+        }
+        for name in names.into_iter().rev().filter(|name| staging.path().join(name).exists()) {
+            fs::rename(staging.path().join(name), data.join(name))?;
+        }
+        File::open(data)?.sync_all()?;
+        Ok(contents)
+    }
 }
 
 /// Reads a backup to its end, and says what it holds.
@@ -61,16 +85,10 @@ pub fn check_backup(backup: impl Read) -> Result<Contents, Error> {
     read(backup, |_| Ok(()))
 }
 
-pub(crate) fn write(
-    folder: &DataFolder,
-    boards: &Boards,
-    files: &Files,
-    runtime: &Handle,
-    out: &mut dyn Write,
-) -> Result<(), Error> {
+pub(crate) fn write(boards: &Boards, files: &Files, runtime: &Handle, out: &mut dyn Write) -> Result<(), Error> {
     out.write_all(&[MAGIC, &[BACKUP_VERSION]].concat())?;
     let mut out = Items { out, hash: blake3::Hasher::new() };
-    out.put(&Item::Settings { url: folder.read(URL)?.to_vec(), signup_token: folder.signup_token()?.to_vec() })?;
+    out.put(&Item::Settings(Settings::of(boards)?))?;
 
     let (mut ids, pointers) = {
         let _settled = boards.settled();
@@ -79,6 +97,7 @@ pub(crate) fn write(
     // Home boards go last, so that each lists every board that its member is on in this backup.
     ids.sort_by_cached_key(|board| boards.log(*board).is_ok_and(|log| log.is_some_and(|log| log.roster().is_home())));
     for board in ids {
+        boards.freshen_now(&[board])?;
         for file in write_records(boards, board, &mut out)? {
             for index in 0..runtime.block_on(files.count(file))? {
                 // A purge may have taken it since.
@@ -103,9 +122,7 @@ fn write_records(boards: &Boards, board: BoardId, out: &mut Items<'_>) -> Result
             let header = stamped.record.decode_header()?;
             match stamped.record.content {
                 Content::Purged(by) => end = end.max(by),
-                Content::Present(_) => {
-                    files.extend(header.files.iter().map(|id| StoredFile { board, device: header.author, id: *id }))
-                }
+                Content::Present(_) => files.extend(StoredFile::named_by(board, &header)),
             }
             (done, bytes) = (stamped.stamp.seq, bytes + stamped.record.size());
             records.push(stamped);
@@ -156,6 +173,9 @@ fn read(from: impl Read, mut take: impl FnMut(Item) -> Result<(), Error>) -> Res
         let length = u32::from_le_bytes(next(4)?.try_into().expect("four bytes were read")) as usize;
         let bytes = next(Some(length).filter(|length| *length <= limits::FRAME_BYTES).ok_or(Error::BadBackup)?)?;
         let item = codec::decode(&bytes).map_err(|_| Error::BadBackup)?;
+        if matches!(item, Item::Settings(_)) != (hash.count() == 0) {
+            return Err(Error::BadBackup);
+        }
         match &item {
             Item::End(end) => return if hash.finalize() == *end { Ok(contents) } else { Err(Error::BadBackup) },
             Item::Records { records, last, .. } => {
@@ -163,56 +183,42 @@ fn read(from: impl Read, mut take: impl FnMut(Item) -> Result<(), Error>) -> Res
                     (contents.records + records.len() as u64, contents.boards + u64::from(*last))
             }
             Item::Chunk(_, index, _) => contents.files += u64::from(*index == 0),
-            Item::Settings { .. } | Item::Pointer(..) => {}
+            Item::Settings(_) | Item::Pointer(..) => {}
         }
         hash.update(&bytes);
         take(item)?;
     }
 }
 
-/// Makes `data` the relay in a backup, with every record admitted again, and every board taking only
-/// repairs. With `replace`, a relay that is there already is set aside in a folder inside it.
-pub fn restore(data: &Path, backup: impl Read, replace: bool) -> Result<Contents, Error> {
-    let occupied = DataFolder::open(data).is_ok();
-    if occupied && !replace {
-        return Err(Error::Occupied(data.into()));
-    }
-    let folder = DataFolder::create(data)?;
-    let _not_running = folder.lock()?;
-    let staging = tempfile::TempDir::with_prefix_in("restoring-", data)?;
-    let contents = fill(&DataFolder::create(staging.path())?, backup)?;
-
-    // The URL goes first and comes last: without it, the folder is no relay.
-    let (names, aside) =
-        ([URL, SIGNUP_TOKEN, "store", "files"], data.join(format!("before-restore-{}", crate::now().0)));
-    fs::create_dir(&aside)?;
-    for name in names.into_iter().filter(|name| data.join(name).exists()) {
-        fs::rename(data.join(name), aside.join(name))?;
-    }
-    if !occupied {
-        fs::remove_dir(aside.join("store")).and_then(|()| fs::remove_dir(&aside)).ok();
-    }
-    names.into_iter().rev().try_for_each(|name| fs::rename(staging.path().join(name), data.join(name)))?;
-    File::open(folder.path())?.sync_all()?;
-    Ok(contents)
-}
-
-fn fill(folder: &DataFolder, backup: impl Read) -> Result<Contents, Error> {
-    let (boards, files, runtime) = (Boards::new(Store::open(folder)?), Files::open(folder)?, Runtime::new()?);
-    let commit = |work: Work| {
-        let mut group = Group::new(&boards);
-        Failure::split(group.take(work))?.map_err(|_| Error::BadBackup)?;
-        group.commit()
+fn fill(place: &Place, backup: impl Read) -> Result<Contents, Error> {
+    let (stores, runtime) = (place.stores(place.store(true)?)?, Runtime::new()?);
+    let Stores { boards, files, .. } = &stores;
+    let set_restoring = |is_restoring: bool| {
+        let (writer, mut changes) = (boards.store.begin(&[Scope::Rest])?, Changes::default());
+        match is_restoring {
+            true if Settings::stored(boards)?.is_some() => return Err(Error::Occupied),
+            true => changes.replace(Key::Restoring, &true),
+            false => changes.delete(Key::Restoring),
+        }
+        writer.commit(changes)
     };
-    read(backup, |item| match item {
-        Item::Settings { url, signup_token } => {
-            folder.write(URL, &url).and_then(|()| folder.write(SIGNUP_TOKEN, &signup_token))
+    let commit =
+        |work| group::commit(boards, vec![work])?.into_iter().collect::<Result<(), _>>().map_err(|_| Error::BadBackup);
+    let contents = read(backup, |item| match item {
+        Item::Settings(settings) => {
+            set_restoring(true)?;
+            let files_mark = stores.mark_files(runtime.handle())?;
+            Settings::change(boards, |_| Ok(Settings { files_mark, ..settings })).map(drop)
         }
         Item::Records { board, records, last } => {
             commit(Work::Board(board, BoardWork::Repair { records, last, by_owner: true }))
         }
-        Item::Chunk(file, index, bytes) => runtime.block_on(files.put(file, index, bytes)),
+        Item::Chunk(file, index, bytes) => {
+            let grow = BoardWork::Grow(file, index, bytes.len() as u64);
+            runtime.block_on(files.put(file, index, bytes)).and_then(|_| commit(Work::Board(file.board, grow)))
+        }
         Item::Pointer(key, pointer) => commit(Work::SetHome(key, pointer)),
         Item::End(_) => Ok(()),
-    })
+    })?;
+    set_restoring(false).map(|()| contents)
 }

@@ -7,16 +7,20 @@ use hush_proto::wire::{Authenticate, Challenge, Hello, Request, Response, WIRE_V
 use hush_proto::{codec, limits};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use tokio::io::AsyncWriteExt;
 use tokio::net::TcpStream;
 use tokio::time::timeout;
 use tokio_tungstenite::WebSocketStream;
 use tokio_tungstenite::tungstenite::Message;
-use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
+use tokio_tungstenite::tungstenite::handshake::server::{create_response, write_response};
+use tokio_tungstenite::tungstenite::protocol::frame::FrameHeader;
+use tokio_tungstenite::tungstenite::protocol::frame::coding::{Data, OpCode};
+use tokio_tungstenite::tungstenite::protocol::{Role, WebSocketConfig};
 
-use crate::Error;
-use crate::lobby::Metered;
+use crate::lobby::{Metered, Stream};
 use crate::server::Shared;
 use crate::session::Session;
+use crate::{Error, http};
 
 const READ_BUFFER_BYTES: usize = 4096;
 
@@ -31,7 +35,7 @@ pub(crate) async fn serve(relay: Arc<Shared>, stream: TcpStream) -> Option<()> {
         while !session.belongs() {
             socket.get_mut().allowance = limits::STRANGER_FRAME_BYTES;
             let request = receive(&mut socket).await?;
-            reply(&mut socket, session.answer(request).await).await?;
+            reply(&relay, &mut socket, session.answer(request).await).await?;
         }
         Some((socket, session))
     };
@@ -54,30 +58,37 @@ pub(crate) async fn serve(relay: Arc<Shared>, stream: TcpStream) -> Option<()> {
             response = session.answer(request) => response,
             _ = stopping.wait_for(|stopping| *stopping), if !writes => return None,
         };
-        reply(&mut socket, response).await?;
+        reply(&relay, &mut socket, response).await?;
     }
 }
 
-async fn reply(socket: &mut Socket, response: Result<Response, Error>) -> Option<()> {
-    match response {
-        Ok(response) => timeout(limits::PATIENCE, send(socket, response)).await.ok()?,
-        Err(Error::Stopping) => None,
-        Err(error) => {
-            tracing::error!(%error, "could not answer a request");
-            None
-        }
-    }
+async fn reply(relay: &Shared, socket: &mut Socket, response: Result<Response, Error>) -> Option<()> {
+    let response = response.map_err(|error| relay.metrics.fail(&error, "could not answer a request")).ok()?;
+    relay.metrics.count_response(&response);
+    timeout(limits::PATIENCE, send(socket, response)).await.ok()?
 }
 
 async fn open(relay: Arc<Shared>, stream: TcpStream) -> Option<(Socket, Session)> {
     stream.set_nodelay(true).ok()?;
+    let mut stream: Box<dyn Stream> = match &relay.tls {
+        Some(tls) => Box::new(tls.acceptor().accept(stream).await.ok()?),
+        None => Box::new(stream),
+    };
+    let request = http::read_request(&mut stream).await?;
+    let Ok(upgrade) = create_response(&request) else {
+        return http::answer(&relay, &request, false, &mut stream).await.and(None);
+    };
+    let mut head = Vec::new();
+    write_response(&mut head, &upgrade).ok()?;
+    stream.write_all(&head).await.ok()?;
+
     let config = WebSocketConfig::default()
         .read_buffer_size(READ_BUFFER_BYTES)
         .write_buffer_size(0)
         .max_message_size(Some(limits::FRAME_BYTES))
         .max_frame_size(Some(limits::FRAME_BYTES));
     let stream = Metered { stream, allowance: limits::STRANGER_FRAME_BYTES };
-    let mut socket = tokio_tungstenite::accept_async_with_config(stream, Some(config)).await.ok()?;
+    let mut socket = WebSocketStream::from_raw_socket(stream, Role::Server, Some(config)).await;
 
     let challenge = Challenge(crate::random());
     send(&mut socket, Hello { version: WIRE_VERSION, challenge, time: crate::now() }).await?;
@@ -86,10 +97,22 @@ async fn open(relay: Arc<Shared>, stream: TcpStream) -> Option<(Socket, Session)
 }
 
 async fn send(socket: &mut Socket, frame: impl Serialize) -> Option<()> {
-    let message = Message::binary(codec::encode(&frame));
+    let bytes = codec::encode(&frame);
     // A peer that never reads would keep both copies here.
     drop(frame);
-    socket.send(message).await.ok()
+    if bytes.len() <= READ_BUFFER_BYTES {
+        return socket.send(Message::binary(bytes)).await.ok();
+    }
+    // tungstenite would copy it to a buffer that it keeps for the life of the connection.
+    let mut head = Vec::new();
+    FrameHeader { opcode: OpCode::Data(Data::Binary), ..FrameHeader::default() }
+        .format(bytes.len() as u64, &mut head)
+        .ok()?;
+    socket.flush().await.ok()?;
+    let stream = socket.get_mut();
+    stream.write_all(&head).await.ok()?;
+    stream.write_all(&bytes).await.ok()?;
+    stream.flush().await.ok()
 }
 
 async fn receive<T: DeserializeOwned>(socket: &mut Socket) -> Option<T> {

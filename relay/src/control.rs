@@ -3,73 +3,36 @@
 //! The relay listens on a loopback port of its own, and leaves the port and a random token in an
 //! owner-only file in its data folder.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::net::{Ipv4Addr, SocketAddr};
-use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
 use hush_proto::codec;
-use serde::{Deserialize, Serialize};
 use subtle::ConstantTimeEq;
 use tokio::io::AsyncReadExt;
 use tokio::net::{TcpListener, TcpStream};
-use tokio::runtime::{Handle, Runtime};
+use tokio::runtime::Handle;
 use tokio::time::timeout;
 
-use crate::boards::Boards;
-use crate::files::Files;
+use crate::operator::Task;
 use crate::server::Shared;
-use crate::{DataFolder, Error, Report, Store, backup};
+use crate::{DataFolder, Error};
 
 const FILE: &str = "control";
 const TIME_TO_ASK: Duration = Duration::from_secs(2);
-const TASK_BYTES: u64 = 64;
+const TASK_BYTES: u64 = 512;
 
 type Token = [u8; 32];
 
-/// What an operator can have written out.
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub(crate) enum Task {
-    Inspect { records: u64 },
-    Backup,
-}
-
-impl Task {
-    /// Has the relay in `data` do this, or does it on its store if it is not running. An error in a
-    /// running relay shows as output that is cut short.
-    pub fn run(self, data: &Path, out: &mut dyn Write) -> Result<(), Error> {
-        let folder = DataFolder::open(data)?;
-        match Store::open(&folder) {
-            Ok(store) => {
-                self.write(&folder, &Boards::new(store), &Files::open(&folder)?, Runtime::new()?.handle(), out)
-            }
-            Err(Error::InUse(_)) => {
-                let (port, token): (u16, Token) = codec::decode(&folder.read(FILE)?)?;
-                let mut stream = std::net::TcpStream::connect(SocketAddr::from((Ipv4Addr::LOCALHOST, port)))?;
-                stream.write_all(&codec::encode(&(token, self)))?;
-                stream.shutdown(std::net::Shutdown::Write)?;
-                Ok(io::copy(&mut stream, out).map(drop)?)
-            }
-            Err(error) => Err(error),
-        }
-    }
-
-    fn write(
-        self,
-        folder: &DataFolder,
-        boards: &Boards,
-        files: &Files,
-        runtime: &Handle,
-        out: &mut dyn Write,
-    ) -> Result<(), Error> {
-        let mut out = BufWriter::new(out);
-        match self {
-            Self::Inspect { records } => out.write_all(&codec::encode(&Report::of(boards, records)?))?,
-            Self::Backup => backup::write(folder, boards, files, runtime, &mut out)?,
-        }
-        Ok(out.flush()?)
-    }
+/// Has the relay that runs in a folder do a task.
+pub(crate) fn send(folder: &DataFolder, task: &Task, out: &mut dyn Write) -> Result<(), Error> {
+    let (port, token): (u16, Token) = codec::decode(&folder.read(FILE)?)?;
+    let mut stream =
+        std::net::TcpStream::connect(SocketAddr::from((Ipv4Addr::LOCALHOST, port))).map_err(|_| Error::Unanswered)?;
+    stream.write_all(&codec::encode(&(token, task)))?;
+    stream.shutdown(std::net::Shutdown::Write)?;
+    Ok(io::copy(&mut stream, out).map(drop)?)
 }
 
 pub(crate) struct Control {
@@ -104,7 +67,10 @@ async fn answer(mut stream: TcpStream, token: Token, relay: Arc<Shared>) -> Opti
 
     let (mut stream, runtime) = (stream.into_std().ok()?, Handle::current());
     stream.set_nonblocking(false).and(stream.set_write_timeout(Some(hush_proto::limits::PATIENCE))).ok()?;
-    let write = move || task.write(&relay.folder, &relay.boards, &relay.files, &runtime, &mut stream);
-    let written = tokio::task::spawn_blocking(write).await.ok()?;
-    written.inspect_err(|error| tracing::error!(%error, "could not do what the operator asked")).ok()
+    let write = move || {
+        let written =
+            task.write(&relay.boards, Some((&relay.files, &runtime)), &mut stream).and_then(|()| relay.reread_rest());
+        written.map_err(|error| relay.metrics.fail(&error, "could not do what the operator asked")).ok()
+    };
+    tokio::task::spawn_blocking(write).await.ok()?
 }

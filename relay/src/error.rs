@@ -12,14 +12,32 @@ pub enum Error {
     Listen(SocketAddr, io::Error),
     #[error("another relay is using {0}")]
     InUse(PathBuf),
-    #[error("{0} holds no relay")]
-    NoRelay(PathBuf),
+    #[error("no relay has run there")]
+    NoRelay,
+    #[error("the relay needs somewhere for its records and its files")]
+    NoPlace,
+    #[error("that is not the file store that this relay has had{}", .0.as_ref().map(|mark| format!(": it lacks the object {mark}")).unwrap_or_default())]
+    OtherFiles(Option<String>),
+    #[error("a file store is a folder, or s3://BUCKET/PREFIX")]
+    BadFileStore,
+    #[error("the database failed: {0}")]
+    Database(String),
+    #[error("a restore into this database did not finish")]
+    HalfRestored,
+    #[error("the relay would speak plain WebSocket beyond loopback")]
+    Plain,
+    #[error("could not use {0} for TLS: {1}")]
+    Certificate(PathBuf, String),
+    #[error("no one member of this relay has that id")]
+    NoSuchMember,
+    #[error("the running relay did not answer")]
+    Unanswered,
     #[error("could not use {0}: {1}")]
     Folder(PathBuf, io::Error),
     #[error("the relay's store has format version {0}, which this version of hush does not know")]
-    UnknownVersion(u8),
-    #[error("{0} already holds a relay")]
-    Occupied(PathBuf),
+    UnknownVersion(u32),
+    #[error("a relay is there already")]
+    Occupied,
     #[error("the backup is cut short, damaged, or not a backup")]
     BadBackup,
     #[error("the backup has format version {0}, which this version of hush does not know")]

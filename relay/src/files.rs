@@ -1,13 +1,14 @@
 //! The file store: one object for each encrypted chunk, so that a transfer resumes at any of them.
 
-use std::collections::{BTreeSet, HashMap};
-use std::sync::{Mutex, MutexGuard};
+use std::collections::BTreeSet;
 
 use futures_util::{StreamExt, TryStreamExt};
-use hush_proto::{BoardId, DeviceId, FileId};
+use hush_proto::{BoardId, DeviceId, FileId, Header};
+use object_store::aws::AmazonS3Builder;
 use object_store::local::LocalFileSystem;
 use object_store::path::Path;
-use object_store::{ObjectStore, ObjectStoreExt, PutMode};
+use object_store::prefix::PrefixStore;
+use object_store::{ObjectStore, ObjectStoreExt, PutMode, RetryConfig};
 use serde::{Deserialize, Serialize};
 
 use crate::{DataFolder, Error};
@@ -21,6 +22,10 @@ pub(crate) struct StoredFile {
 }
 
 impl StoredFile {
+    pub fn named_by(board: BoardId, header: &Header) -> impl Iterator<Item = Self> {
+        header.files.iter().map(move |id| Self { board, device: header.author, id: *id })
+    }
+
     fn folder(self) -> Path {
         format!("{}/{}-{}", self.board, self.device, self.id).into()
     }
@@ -32,42 +37,50 @@ impl StoredFile {
 
 pub(crate) struct Files {
     objects: Box<dyn ObjectStore>,
-    /// The size of each board's files, once it has been asked for.
-    sizes: Mutex<HashMap<BoardId, u64>>,
 }
 
 impl Files {
-    pub fn open(folder: &DataFolder) -> Result<Self, Error> {
+    /// S3's address and credentials are in the usual `AWS_` variables.
+    pub fn at(url: &str) -> Result<Self, Error> {
+        let (bucket, prefix) = match url.split_once("://") {
+            Some(("s3", rest)) => rest.split_once('/').unwrap_or((rest, "")),
+            Some(("file", folder)) => return Self::in_folder(DataFolder::create(folder.as_ref())?.path()),
+            Some(_) => return Err(Error::BadFileStore),
+            None => return Self::at(&format!("file://{url}")),
+        };
+        // A device waits for fifteen seconds.
+        let retry = RetryConfig { retry_timeout: std::time::Duration::from_secs(10), ..RetryConfig::default() };
+        // The HTTP client takes the process's. It fails only if that is set already.
+        #[expect(deprecated, reason = "what passes is under post-quantum encryption already")]
+        let _ = rustls::crypto::ring::default_provider().install_default();
+        let s3 = AmazonS3Builder::from_env().with_bucket_name(bucket).with_retry(retry).build()?;
+        Ok(Self { objects: Box::new(PrefixStore::new(s3, prefix)) })
+    }
+
+    pub fn in_folder(folder: &std::path::Path) -> Result<Self, Error> {
         // Unless it is told to, the local store syncs nothing.
-        let objects = LocalFileSystem::new_with_prefix(folder.files()?)?.with_fsync(true).with_automatic_cleanup(true);
-        Ok(Self { objects: Box::new(objects), sizes: Mutex::default() })
+        Ok(Self {
+            objects: Box::new(LocalFileSystem::new_with_prefix(folder)?.with_fsync(true).with_automatic_cleanup(true)),
+        })
     }
 
-    /// A chunk that is there already stays as it is, so sending one again is harmless.
-    pub async fn put(&self, file: StoredFile, index: u32, bytes: Vec<u8>) -> Result<(), Error> {
-        let size = bytes.len() as u64;
+    pub async fn mark(&self, name: &str) -> Result<(), Error> {
+        Ok(self.objects.put(&name.into(), "These are a hushboard relay's files.\n".into()).await.map(drop)?)
+    }
+
+    pub async fn has_mark(&self, name: &str) -> Result<bool, Error> {
+        match self.objects.head(&name.into()).await {
+            Err(object_store::Error::NotFound { .. }) => Ok(false),
+            found => Ok(found.map(|_| true)?),
+        }
+    }
+
+    /// Says whether the chunk is new. One that is there already stays as it is, so sending it again is harmless.
+    pub async fn put(&self, file: StoredFile, index: u32, bytes: Vec<u8>) -> Result<bool, Error> {
         match self.objects.put_opts(&file.chunk(index), bytes.into(), PutMode::Create.into()).await {
-            Ok(_) => self.sizes().get_mut(&file.board).into_iter().for_each(|total| *total += size),
-            Err(object_store::Error::AlreadyExists { .. }) => {}
-            Err(error) => return Err(error.into()),
+            Err(object_store::Error::AlreadyExists { .. }) => Ok(false),
+            put => Ok(put.map(|_| true)?),
         }
-        Ok(())
-    }
-
-    pub async fn bytes(&self, board: BoardId) -> Result<u64, Error> {
-        if let Some(known) = self.sizes().get(&board) {
-            return Ok(*known);
-        }
-        let listed = self
-            .objects
-            .list(Some(&board.to_string().into()))
-            .try_fold(0, |total, object| async move { Ok(total + object.size) })
-            .await?;
-        Ok(*self.sizes().entry(board).or_insert(listed))
-    }
-
-    fn sizes(&self) -> MutexGuard<'_, HashMap<BoardId, u64>> {
-        self.sizes.lock().expect("nothing panics while holding the sizes")
     }
 
     pub async fn get(&self, file: StoredFile, index: u32) -> Result<Option<Vec<u8>>, Error> {
@@ -99,7 +112,6 @@ impl Files {
                 Err(error) => return Err(error.into()),
             }
         }
-        self.sizes().remove(&file.board);
         Ok(())
     }
 }

@@ -1,25 +1,17 @@
 //! All that a relay knows, for its operator to see.
 
-use std::path::Path;
-
 use hush_proto::{BoardId, DeviceId, Epoch, FileId, Head, MemberId, Role, Seq, Stamped, Time, VerifyKey};
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
 use crate::boards::{Boards, Gate, Hosted};
-use crate::control::Task;
-
-/// Reports on the relay in `data`, running or not, with up to `records` of each board's latest.
-pub fn inspect(data: &Path, records: u64) -> Result<Report, Error> {
-    let mut report = Vec::new();
-    Task::Inspect { records }.run(data, &mut report)?;
-    Ok(hush_proto::codec::decode(&report)?)
-}
+use crate::settings::Settings;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Report {
     pub boards: Vec<BoardReport>,
     pub logins: Vec<LoginReport>,
+    pub banned: Vec<MemberId>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -29,8 +21,9 @@ pub struct BoardReport {
     pub home: bool,
     /// Whether it takes appends, rather than only repairs.
     pub open: bool,
-    /// The size of its records.
+    /// The size of its records, and of its files.
     pub bytes: u64,
+    pub file_bytes: u64,
     pub seq: Seq,
     pub head: Head,
     pub epoch: Epoch,
@@ -100,8 +93,10 @@ impl Report {
             (boards.store.boards()?, logins.collect::<Result<_, _>>()?)
         };
 
-        let mut report = Self { boards: Vec::new(), logins };
+        let mut report =
+            Self { boards: Vec::new(), logins, banned: Settings::of(boards)?.banned.into_iter().collect() };
         for id in ids {
+            boards.freshen_now(&[id])?;
             let log = boards.log(id)?.ok_or(Error::Damaged)?;
             let _settled = boards.settled();
             let last = log.tip().seq;
@@ -138,6 +133,7 @@ impl BoardReport {
             home: roster.is_home(),
             open: log.gate == Gate::Open,
             bytes: log.bytes,
+            file_bytes: log.mark.files,
             seq: log.tip().seq,
             head: log.tip().head,
             epoch: roster.epoch(),

@@ -12,19 +12,29 @@ mod error;
 mod files;
 mod folder;
 mod group;
+mod http;
 mod inspect;
 mod lobby;
 mod logins;
+mod metrics;
+mod operator;
+mod place;
 mod server;
 mod session;
+mod settings;
 mod store;
+mod tls;
+mod upkeep;
+mod uploads;
 
-pub use backup::{Contents, backup, check_backup, restore};
+pub use backup::{Contents, check_backup};
 pub use error::Error;
 pub use folder::DataFolder;
-pub use inspect::{BoardReport, DeviceReport, InviteReport, LoginReport, MemberReport, RecordReport, Report, inspect};
+pub use inspect::{BoardReport, DeviceReport, InviteReport, LoginReport, MemberReport, RecordReport, Report};
+pub use place::Place;
 pub use server::{Config, Relay, RunningRelay};
 pub use store::Store;
+pub use tls::Certificate;
 
 fn now() -> hush_proto::Time {
     std::time::SystemTime::now().into()

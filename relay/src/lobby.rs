@@ -9,7 +9,6 @@ use std::task::{Context, Poll, ready};
 
 use hush_proto::limits;
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
-use tokio::net::TcpStream;
 use tokio::sync::oneshot;
 
 #[derive(Default)]
@@ -49,9 +48,14 @@ impl Drop for Seat<'_> {
     }
 }
 
+/// A connection, with or without TLS.
+pub(crate) trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
+
+impl<S: AsyncRead + AsyncWrite + Send + Unpin> Stream for S {}
+
 /// A socket that fails once more than its allowance has been read from it.
 pub(crate) struct Metered {
-    pub stream: TcpStream,
+    pub stream: Box<dyn Stream>,
     pub allowance: usize,
 }
 

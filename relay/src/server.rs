@@ -1,43 +1,54 @@
 //! Starting, running and stopping a relay.
 
+use std::collections::BTreeSet;
+use std::fs::File;
 use std::io::Write;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::num::NonZeroU32;
-use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use futures_util::future::OptionFuture;
 use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter};
 use hush_proto::link::RelayUrl;
-use hush_proto::{VerifyKey, limits};
+use hush_proto::{MemberId, VerifyKey, limits};
 use tokio::net::{TcpListener, TcpSocket};
 use tokio::runtime::Runtime;
-use tokio::signal::unix::{Signal, SignalKind, signal};
+use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::{oneshot, watch};
 use tokio::task::JoinSet;
+use tokio::time::timeout;
+use zeroize::Zeroizing;
 
 use crate::boards::Boards;
 use crate::committer::Committer;
 use crate::control::Control;
-use crate::error::Failure;
 use crate::files::Files;
-use crate::group::Work;
 use crate::lobby::Lobby;
-use crate::{DataFolder, Error, Store, connection};
+use crate::metrics::Metrics;
+use crate::place::Stores;
+use crate::settings::Settings;
+use crate::tls::Tls;
+use crate::{Certificate, DataFolder, Error, Place, connection, http};
 
 const BUSY: &[u8] = b"HTTP/1.1 503 Service Unavailable\r\nContent-Length: 0\r\n\r\n";
 const BACKLOG: u32 = 4096;
 /// How long replies that are under way may take once the relay is stopping.
 const DRAIN: Duration = Duration::from_secs(5);
-const HOUSEKEEPING: Duration = Duration::from_secs(10 * 60);
 /// The pause after a failed `accept`, which mostly means that file descriptors have run out.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 
 pub struct Config {
-    pub data: PathBuf,
+    pub place: Place,
     pub listen: SocketAddr,
-    /// The URL that members reach the relay at, if it is not `ws://` and the listening address.
+    /// The URL that members reach the relay at, if it is not the listening address.
     pub url: Option<RelayUrl>,
+    pub certificate: Option<Certificate>,
+    /// Whether it may do without TLS beyond loopback.
+    pub allow_plain: bool,
+    /// Where to serve metrics.
+    pub metrics: Option<SocketAddr>,
     /// The bytes of records and files that one board may hold.
     pub quota: u64,
     pub connections: usize,
@@ -45,85 +56,114 @@ pub struct Config {
 
 impl Config {
     /// On a free loopback port, with the usual limits.
-    pub fn local(data: PathBuf) -> Self {
-        let listen = SocketAddr::from((Ipv4Addr::LOCALHOST, 0));
-        Self { data, listen, url: None, quota: limits::BOARD_QUOTA, connections: limits::CONNECTIONS }
+    pub fn local(place: Place) -> Self {
+        let (listen, quota, connections) =
+            (SocketAddr::from((Ipv4Addr::LOCALHOST, 0)), limits::BOARD_QUOTA, limits::CONNECTIONS);
+        Self { place, listen, url: None, certificate: None, allow_plain: false, metrics: None, quota, connections }
     }
 }
 
 /// What every connection shares.
 pub(crate) struct Shared {
-    pub folder: DataFolder,
     pub boards: Arc<Boards>,
     pub files: Files,
     pub committer: Committer,
     pub lobby: Lobby,
+    pub tls: Option<Tls>,
     pub rates: DefaultKeyedRateLimiter<VerifyKey>,
+    pub metrics: Arc<Metrics>,
     pub quota: u64,
-    pub connections: usize,
-    /// Signals that some login request has been answered.
+    pub banned: watch::Sender<BTreeSet<MemberId>>,
+    /// Signals that some login request may have been answered.
     pub answered: watch::Sender<()>,
     pub stopping: watch::Sender<bool>,
+    /// Whether the database answered when it was last asked.
+    pub reachable: AtomicBool,
 }
 
-/// A relay that has its store and its port. Connections wait until it is run.
+impl Shared {
+    pub fn is_healthy(&self) -> bool {
+        self.reachable.load(Ordering::Relaxed) && !*self.stopping.borrow()
+    }
+}
+
+/// A relay that has its store and its ports. Connections wait until it is run.
 pub struct Relay {
     runtime: Runtime,
-    listener: TcpListener,
-    control: Control,
-    folder: DataFolder,
-    store: Store,
-    url: RelayUrl,
-    quota: u64,
-    connections: usize,
+    ports: Ports,
+    stores: Stores,
+    settings: Settings,
+    tls: Option<Tls>,
+    config: Config,
+    _lock: Option<File>,
+}
+
+struct Ports {
+    devices: TcpListener,
+    metrics: Option<TcpListener>,
+    control: Option<Control>,
 }
 
 impl Relay {
     pub fn bind(config: Config) -> Result<Self, Error> {
-        let runtime = Runtime::new()?;
-        let _context = runtime.enter();
-        let folder = DataFolder::create(&config.data)?;
-        let store = Store::open(&folder)?;
-        let listener = listen(config.listen).map_err(|error| Error::Listen(config.listen, error))?;
+        let is_exposed = config.certificate.is_none() && !config.listen.ip().is_loopback()
+            || config.url.as_ref().is_some_and(RelayUrl::is_exposed);
+        if is_exposed && !config.allow_plain {
+            return Err(Error::Plain);
+        }
+        let (runtime, tls) = (Runtime::new()?, config.certificate.clone().map(Tls::new).transpose()?);
+        let (place, lock) = (&config.place, config.place.lock_beside_database()?);
+        let stores = place.stores(place.store(true)?)?;
+        let ports = {
+            let _context = runtime.enter();
+            let control = place.data.as_deref().map(|data| Control::bind(&DataFolder::create(data)?)).transpose()?;
+            Ports { devices: listen(config.listen)?, metrics: config.metrics.map(listen).transpose()?, control }
+        };
 
-        let address = listener.local_addr()?;
+        let address = ports.devices.local_addr()?;
         let host =
             if address.ip().is_unspecified() { format!("localhost:{}", address.port()) } else { address.to_string() };
-        let url = config.url.map_or_else(|| format!("ws://{host}").parse(), Ok);
+        let url = config
+            .url
+            .clone()
+            .map_or_else(|| format!("{}://{host}", if tls.is_some() { "wss" } else { "ws" }).parse(), Ok);
         let url = url.map_err(|error| Error::Listen(address, std::io::Error::other(error)))?;
-        folder.announce(&url)?;
-        let control = Control::bind(&folder)?;
-        Ok(Self {
-            runtime,
-            listener,
-            control,
-            folder,
-            store,
-            url,
-            quota: config.quota,
-            connections: config.connections,
-        })
+        let settings = Settings::change(&stores.boards, |settings| {
+            let settings = settings
+                .map_or_else(|| Ok::<_, Error>(Settings::new(&url, stores.mark_files(runtime.handle())?)), Ok)?;
+            stores.check(&settings, runtime.handle())?;
+            // One relay's own address is not the cluster's.
+            Ok(if config.url.is_some() || place.database.is_none() {
+                Settings { url: url.to_string(), ..settings }
+            } else {
+                settings
+            })
+        })?;
+        Ok(Self { runtime, ports, stores, settings, tls, config, _lock: lock })
     }
 
-    pub fn url(&self) -> &RelayUrl {
-        &self.url
+    pub fn url(&self) -> &str {
+        &self.settings.url
     }
 
-    pub fn address(&self) -> std::io::Result<SocketAddr> {
-        self.listener.local_addr()
+    pub fn signup_link(&self) -> Result<Zeroizing<String>, Error> {
+        self.settings.signup_link()
     }
 
-    pub fn folder(&self) -> &DataFolder {
-        &self.folder
+    /// Where it listens for devices, and for scrapes of its metrics.
+    pub fn addresses(&self) -> std::io::Result<(SocketAddr, Option<SocketAddr>)> {
+        Ok((self.ports.devices.local_addr()?, self.ports.metrics.as_ref().map(TcpListener::local_addr).transpose()?))
     }
 
     /// Runs until SIGINT or SIGTERM. `ready` is called once either would stop it cleanly.
     pub fn run_until_signal(self, ready: impl FnOnce()) -> Result<(), Error> {
-        let listen = |kind| -> std::io::Result<Signal> {
+        let listen = |kind| {
             let _context = self.runtime.enter();
             signal(kind)
         };
         let (mut interrupt, mut terminate) = (listen(SignalKind::interrupt())?, listen(SignalKind::terminate())?);
+        // Those who renew certificates send this, and there is nothing for it to do.
+        self.tls.as_ref().map(|_| listen(SignalKind::hangup())).transpose()?;
         ready();
         self.run(async move {
             tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
@@ -137,21 +177,23 @@ impl Relay {
     }
 
     fn run(self, stop: impl Future<Output = ()>) -> Result<(), Error> {
-        let Self { runtime, listener, control, folder, store, quota, connections, .. } = self;
+        let Self { runtime, ports, stores, settings, tls, config, _lock } = self;
         let rate = Quota::per_second(const { NonZeroU32::new(limits::REQUESTS_A_SECOND).unwrap() });
-        let boards = Arc::new(Boards::new(store));
-        let (committer, commit) = Committer::new(boards.clone());
+        let (boards, metrics) = (Arc::new(stores.boards), Arc::<Metrics>::default());
+        let (committer, commit) = Committer::new(boards.clone(), metrics.clone());
         let shared = Shared {
-            files: Files::open(&folder)?,
-            folder,
+            files: stores.files,
             boards,
             committer,
             lobby: Lobby::default(),
+            tls,
             rates: RateLimiter::keyed(rate.allow_burst(const { NonZeroU32::new(limits::REQUEST_BURST).unwrap() })),
-            quota,
-            connections,
+            metrics,
+            quota: config.quota,
+            banned: watch::Sender::new(settings.banned),
             answered: watch::Sender::new(()),
             stopping: watch::Sender::new(false),
+            reachable: true.into(),
         };
 
         let (alive, ended) = oneshot::channel::<()>();
@@ -162,7 +204,8 @@ impl Relay {
         let stop = async {
             tokio::select! { () = stop => {}, _ = ended => {} }
         };
-        runtime.block_on(accept(Arc::new(shared), listener, control, stop));
+        tracing::info!(url = settings.url, version = env!("CARGO_PKG_VERSION"), "serving");
+        runtime.block_on(accept(Arc::new(shared), ports, config.connections, stop));
         drop(runtime);
         committing.join().unwrap_or(Err(Error::Damaged))
     }
@@ -180,25 +223,41 @@ impl RunningRelay {
     }
 }
 
-fn listen(address: SocketAddr) -> std::io::Result<TcpListener> {
-    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
-    socket.set_reuseaddr(true)?;
-    socket.bind(address)?;
-    socket.listen(BACKLOG)
+fn listen(address: SocketAddr) -> Result<TcpListener, Error> {
+    let listen = || {
+        let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+        socket.set_reuseaddr(true)?;
+        socket.bind(address)?;
+        socket.listen(BACKLOG)
+    };
+    listen().map_err(|error| Error::Listen(address, error))
 }
 
-async fn accept(relay: Arc<Shared>, listener: TcpListener, control: Control, stop: impl Future<Output = ()>) {
-    tokio::spawn(control.serve(relay.clone()));
-    tokio::spawn(keep_house(relay.clone()));
-    let mut connections = JoinSet::new();
-    let mut stop = std::pin::pin!(stop);
+async fn accept(
+    relay: Arc<Shared>,
+    Ports { devices, metrics, control }: Ports,
+    most: usize,
+    stop: impl Future<Output = ()>,
+) {
+    control.map(|control| tokio::spawn(control.serve(relay.clone())));
+    metrics.map(|listener| tokio::spawn(serve_metrics(relay.clone(), listener)));
+    tokio::spawn(relay.clone().keep_house());
+    tokio::spawn(relay.clone().follow_cluster());
+    let certified = relay.clone();
+    tokio::spawn(async move { OptionFuture::from(certified.tls.as_ref().map(Tls::keep_loaded)).await });
+
+    let (mut connections, mut stop) = (JoinSet::new(), std::pin::pin!(stop));
     loop {
+        relay.metrics.connections.set(connections.len() as i64);
         tokio::select! {
             () = &mut stop => break,
             Some(_) = connections.join_next() => {}
-            accepted = listener.accept() => match accepted {
-                // A new socket has room for this, and whoever does not get it is turned away all the same.
-                Ok((stream, _)) if connections.len() >= relay.connections => drop(stream.into_std().map(|mut stream| stream.write(BUSY))),
+            accepted = devices.accept() => match accepted {
+                Ok((stream, _)) if connections.len() >= most => {
+                    relay.metrics.turned_away.inc();
+                    // A new socket has room for this, and whoever does not get it is turned away all the same.
+                    let _ = stream.into_std().map(|mut stream| stream.write(if relay.tls.is_none() { BUSY } else { &[] }));
+                }
                 Ok((stream, _)) => drop(connections.spawn(connection::serve(relay.clone(), stream))),
                 Err(error) => {
                     tracing::warn!(%error, "could not accept a connection");
@@ -207,34 +266,21 @@ async fn accept(relay: Arc<Shared>, listener: TcpListener, control: Control, sto
             },
         }
     }
-    drop(listener);
+    drop(devices);
+    tracing::info!(connections = connections.len(), "stopping");
     relay.stopping.send_replace(true);
-    let _ = tokio::time::timeout(DRAIN, async { while connections.join_next().await.is_some() {} }).await;
+    let _ = timeout(DRAIN, async { while connections.join_next().await.is_some() {} }).await;
 }
 
-async fn keep_house(relay: Arc<Shared>) {
-    while relay.committer.submit(Work::ForgetOldLogins).await.is_ok() {
-        if let Err(Failure::Relay(error)) = relay.delete_purged_files().await {
-            tracing::error!(%error, "could not delete the files of purged records");
-        }
-        relay.rates.retain_recent();
-        tokio::time::sleep(HOUSEKEEPING).await;
-    }
-}
-
-impl Shared {
-    /// A purge notes its files in the same commit, so those that a crash leaves are found again.
-    pub async fn delete_purged_files(&self) -> Result<(), Failure> {
-        let doomed = {
-            let _settled = self.boards.settled();
-            self.boards.store.doomed_files().collect::<Result<Vec<_>, _>>()?
+async fn serve_metrics(relay: Arc<Shared>, listener: TcpListener) {
+    loop {
+        let Ok((mut stream, _)) = listener.accept().await else {
+            tokio::time::sleep(ACCEPT_PAUSE).await;
+            continue;
         };
-        if doomed.is_empty() {
-            return Ok(());
-        }
-        for file in &doomed {
-            self.files.delete(*file).await?;
-        }
-        self.committer.submit(Work::Deleted(doomed)).await
+        let relay = relay.clone();
+        let scrape =
+            async move { http::answer(&relay, &http::read_request(&mut stream).await?, true, &mut stream).await };
+        tokio::spawn(timeout(limits::TIME_TO_AUTHENTICATE, scrape));
     }
 }

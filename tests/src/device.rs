@@ -35,6 +35,12 @@ impl Device {
         self.with("HUSH_SESSION", name)
     }
 
+    /// Another home, with the same variables.
+    #[must_use]
+    pub fn beside(&self, name: &str) -> Self {
+        Self { home: self.home.with_file_name(name), ..self.clone() }
+    }
+
     /// The same home, with every command run in a folder.
     #[must_use]
     pub fn within(&self, folder: &Path) -> Self {

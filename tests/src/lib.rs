@@ -9,6 +9,7 @@ mod loot;
 mod remains;
 mod repository;
 mod server;
+mod services;
 mod tap;
 mod team;
 
@@ -19,6 +20,7 @@ pub use insider::Insider;
 pub use loot::{Loot, files_in, holds};
 pub use repository::Repository;
 pub use server::Server;
+pub use services::{Authority, Postgres, Service, eventually, free_port, http_get, installed};
 pub use tap::{Forward, Tap};
 pub use team::Team;
 

@@ -20,15 +20,17 @@ impl Server {
     }
 
     pub fn start_under(wrapper: &[String], data: &Path, options: &[&str]) -> Self {
-        let log = File::options().create(true).append(true).open(data.with_extension("log")).unwrap();
-        let mut command = crate::hush(wrapper);
-        command.args(["relay", "serve", "--json", "--listen", "127.0.0.1:0", "--data"]).arg(data).args(options);
-        let mut process = Running::spawn(command.stdout(Stdio::piped()).stderr(log));
+        Self::stateless(wrapper, &data.with_extension("log"), &[&["--data", data.to_str().unwrap()], options].concat())
+    }
 
-        let line = process
-            .lines()
-            .next()
-            .unwrap_or_else(|| panic!("{}", std::fs::read_to_string(data.with_extension("log")).unwrap()));
+    /// With only the options and variables that it is given.
+    pub fn stateless(wrapper: &[String], log: &Path, options: &[&str]) -> Self {
+        let mut command = crate::hush(wrapper);
+        command.args(["relay", "serve", "--json"]).args(options).env("HUSH_RELAY_LISTEN", "127.0.0.1:0");
+        let mut process = Running::spawn(
+            command.stdout(Stdio::piped()).stderr(File::options().create(true).append(true).open(log).unwrap()),
+        );
+        let line = process.lines().next().unwrap_or_else(|| panic!("{}", std::fs::read_to_string(log).unwrap()));
         let ready: serde_json::Value = serde_json::from_str(&line).unwrap();
         let field = |name: &str| ready[name].as_str().unwrap().to_owned();
         Self { process, address: field("listen"), signup: field("signup") }

@@ -1,5 +1,6 @@
 //! A relay in the middle. It speaks the real protocol, records it, and does what a test tells it to.
 
+use std::collections::VecDeque;
 use std::net::{TcpListener, TcpStream};
 use std::sync::{Arc, Condvar, Mutex};
 use std::time::Duration;
@@ -22,7 +23,7 @@ pub struct Tap {
 
 #[derive(Default)]
 struct State {
-    upstream: Option<String>,
+    upstream: VecDeque<String>,
     conduct: Option<Arc<Conduct>>,
     /// Added to the time in each `Hello`, in milliseconds.
     skew: i64,
@@ -46,9 +47,9 @@ impl Tap {
         tap
     }
 
-    /// Sends new connections to this address, or turns them away.
-    pub fn point_at(&self, address: Option<&str>) {
-        self.state().upstream = address.map(String::from);
+    /// Sends new connections to these addresses in turn, or with none turns them away.
+    pub fn point_at<'a>(&self, addresses: impl IntoIterator<Item = &'a str>) {
+        self.state().upstream = addresses.into_iter().map(String::from).collect();
     }
 
     pub fn misbehave(&self, conduct: impl Fn(Request, Forward<'_>) -> Option<Response> + Send + Sync + 'static) {
@@ -85,7 +86,10 @@ impl Tap {
     }
 
     fn serve(&self, stream: TcpStream) -> Option<()> {
-        let address = self.state().upstream.clone()?;
+        let address = {
+            let upstream = &mut self.state().upstream;
+            upstream.pop_front().inspect(|next| upstream.push_back(next.clone()))?
+        };
         let upstream = TcpStream::connect(&address).ok()?;
         stream.set_nodelay(true).and(upstream.set_nodelay(true)).ok()?;
         let (mut relay, _) = tungstenite::client(format!("ws://{address}"), upstream).ok()?;

@@ -30,10 +30,14 @@ impl Team {
     /// A board, `ops`, that the first member owns and the others have joined.
     pub fn with<const N: usize>(names: [&str; N]) -> (Self, [Device; N]) {
         let team = Self::empty();
-        let owner = team.init(names[0]);
-        owner.run(&["create", "ops"]).ok();
-        let devices = names.map(|name| if name == names[0] { owner.clone() } else { team.invite(&owner, name, &[]) });
+        let devices = team.found(names);
         (team, devices)
+    }
+
+    pub fn found<const N: usize>(&self, names: [&str; N]) -> [Device; N] {
+        let owner = self.init(names[0]);
+        owner.run(&["create", "ops"]).ok();
+        names.map(|name| if name == names[0] { owner.clone() } else { self.invite(&owner, name, &[]) })
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -106,7 +110,7 @@ impl Team {
 
     fn start_relay_under(&self, wrapper: &[String], options: &[&str]) {
         let server = Server::start_under(wrapper, &self.path("relay"), &[options, &["--url", &self.tap.url]].concat());
-        self.tap.point_at(Some(&server.address));
+        self.tap.point_at([server.address.as_str()]);
         *self.server.lock().unwrap() = Some(server);
     }
 

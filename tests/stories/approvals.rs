@@ -16,7 +16,7 @@ fn ask(agent: &Device, args: &[&str]) -> String {
 fn only_the_agent_s_own_person_decides_and_only_once() {
     let (team, [ana, ben]) = Team::with(["ana", "ben"]);
     let (agent, desktop) = (team.token(&ana, "ci", &["--only", "ops"]), team.add_device(&ana, "desktop"));
-    let id = ask(&agent, &["Deploy", "--command", "make deploy\r\u{1b}[2Kls", "--details", "to staging"]);
+    let id = ask(&agent, &["Deploy", "--command", "make deploy\r\u{1b}[2Kls #\nrm x", "--details", "to staging"]);
     assert_eq!(ben.refusal(&["approval", "approve", &id, "--yes"]), refused(1, "no_such_approval"));
     assert_eq!(agent.refusal(&["approval", "approve", &id, "--yes"]), refused(6, "wrong_device_kind"));
     assert_eq!(ana.session("scout").refusal(&["approval", "approve", &id, "--yes"]), refused(6, "not_for_sessions"));
@@ -29,7 +29,7 @@ fn only_the_agent_s_own_person_decides_and_only_once() {
 
     let waiting = agent.start(&["approval", "wait", &id, "--json"]);
     let shown = desktop.run(&["approval", "approve", &id, "go on", "--yes"]).ok().stderr;
-    assert!(shown.contains(r"command: make deploy\r\u{1b}[2Kls") && shown.contains("to staging"));
+    assert!(shown.contains("│ make deploy\\r\\u{1b}[2Kls #\n  │ rm x\n  └ 2 lines") && shown.contains("to staging"));
     assert_eq!(waiting.finish().ok().json()["note"], "go on");
     assert_eq!(ana.refusal(&["approval", "deny", &id]).0, 3);
 
@@ -85,6 +85,15 @@ fn an_agent_s_purge_invite_and_leaving_happen_when_its_person_approves() {
     ana.with("HUSH_MAILER", "tee mail.txt").run(&["approval", "approve", &approved, "--yes"]).ok();
     assert_eq!(ana.column(&["invites"], "invites", "handle"), ["cy"]);
     assert!(std::fs::read_to_string(team.path("mail.txt")).unwrap().starts_with("To: cy@example.org\n"));
+
+    let taken = agent.number("invite", json!({ "handle": "ben" }));
+    assert_eq!(ana.refusal(&["approval", "approve", &taken, "--yes"]).0, 1);
+    assert_eq!(ana.field(&["approval", "show", &taken], "/status"), "pending");
+    for governing in
+        [&["invite", "eve"][..], &["purge", &leak], &["role", "ben", "owner"], &["remove", "ben"], &["leave"]]
+    {
+        assert_eq!(ana.session("scout").refusal(&[governing, &["--yes"]].concat()), refused(6, "not_for_sessions"));
+    }
 
     let mut his = Agent::start(&ben, "agent");
     assert_eq!(ben.refusal(&["approval", "approve", &his.number("invite", json!({ "handle": "eve" })), "--yes"]).0, 6);

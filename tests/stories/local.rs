@@ -24,7 +24,7 @@ fn with_no_keychain_and_no_terminal_a_home_is_owner_only_and_encrypted() {
     let _running = team.tap.once_waiting(|| ben.start(&["wait", "--for", "me"]));
     let files: Vec<_> = std::fs::read_dir(&ben.home).unwrap().map(|entry| entry.unwrap().path()).collect();
     assert!(files.len() >= 5, "{files:?}");
-    for path in files.iter().chain([&ben.home, &team.path("relay"), &team.path("relay/signup-token")]) {
+    for path in files.iter().chain([&ben.home, &team.path("relay"), &team.path("relay/control")]) {
         assert_eq!(path.metadata().unwrap().permissions().mode() & 0o077, 0, "{path:?}");
     }
     let stored = files_in(&ben.home);

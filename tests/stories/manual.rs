@@ -8,9 +8,14 @@ use hush_tests::{Device, Running, Server};
 fn the_first_five_minutes_work_as_typed() {
     let folder = tempfile::tempdir().unwrap();
     let relay = Server::start(&folder.path().join("relay"));
-    let [alice, bob, second] = ["alice", "bob", "second"].map(|name| Device::at(folder.path().join(name)));
+    first_five_minutes(&Device::at(folder.path().join("any")), &relay.signup);
+    relay.stop();
+}
 
-    alice.run(&["init", "alice", "--relay", &relay.signup]).ok();
+/// In three new homes beside this one.
+pub fn first_five_minutes(like: &Device, signup: &str) {
+    let [alice, bob, second] = ["alice", "bob", "second"].map(|name| like.beside(name));
+    alice.run(&["init", "alice", "--relay", signup]).ok();
     alice.run(&["create", "ops"]).ok();
     let link = alice.run(&["invite", "bob"]).ok();
     assert!(link.stderr.contains("all of its history"));
@@ -25,7 +30,6 @@ fn the_first_five_minutes_work_as_typed() {
     let code = second.run(&["login", &bob.field(&["status"], "/address")]).ok();
     bob.run(&["keys", "approve", code.text().trim()]).ok();
     assert_eq!(second.run(&["unseal", "#9"]).ok().stdout, b"TOKEN=abc\n");
-    relay.stop();
 }
 
 #[test]

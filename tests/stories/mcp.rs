@@ -49,7 +49,7 @@ fn every_tool_works_and_none_gives_out_a_secret_a_link_or_a_token() {
     let large = ben.seal(MARKER.repeat(5000).as_bytes(), &["ana"]);
     let token = ana.field(&["keys", "token", "ci", "--only", "ops"], "/token");
     let phrase = ana.field(&["keys", "recovery"], "/phrase");
-    ana.run(&["post", "note", &format!("my token: {token}"), "--own"]).ok();
+    let own = ana.number(&["post", "note", &format!("my token: {token}"), "--own"]);
     let claim = ben.number(&["post", "claim", "the cache is cold"]);
     let repository = Repository::new(&team);
     repository.commit("a.txt", "a line of code", "Add a line");
@@ -75,6 +75,9 @@ fn every_tool_works_and_none_gives_out_a_secret_a_link_or_a_token() {
     call("search", json!({ "query": "cache", "board": "all" }), "«cache»");
     call("search", json!({ "query": "marker" }), "Nothing matches");
     call("grep", json!({ "pattern": ".", "regex": true, "files": true, "compact": true }), " · ben · ");
+    call("grep", json!({ "pattern": "hush" }), "my token: [redacted]");
+    call("search", json!({ "query": "my token" }), "[redacted]");
+    call("get", json!({ "seq": own, "offset": 70 }), "edacted]");
     call("ls", json!({ "path": "log", "long": true }), &format!("{sealed}.md"));
     let note = call("post", json!({ "type": "note", "text": "hello", "to": ["ben"], "data": { "port": 1 } }), "Posted");
     call("post", json!({ "artifact_name": "A.md", "artifact_content": "first" }), "version 1");
@@ -121,7 +124,7 @@ fn every_tool_works_and_none_gives_out_a_secret_a_link_or_a_token() {
     call("create_board", json!({ "name": "third", "encrypted": true }), "third");
 
     assert_eq!(called, tool_names(&mut agent));
-    for secret in [MARKER, &token, &link, &phrase, "hush+ws"] {
+    for secret in [MARKER, &token[token.len() - 30..], &link, &phrase, "hush+ws"] {
         assert!(!agent.heard.contains(secret));
     }
     assert_eq!(ana.run(&["unseal", &once, "--board", "ops"]).ok().text(), MARKER);
@@ -190,7 +193,7 @@ fn replies_are_bounded_and_what_did_not_fit_is_not_lost() {
 
 #[test]
 fn a_wait_holds_up_no_other_call_and_a_cancelled_one_marks_nothing_read() {
-    let (_team, [ana, ben]) = Team::with(["ana", "ben"]);
+    let (team, [ana, ben]) = Team::with(["ana", "ben"]);
     let mut agent = Agent::start(&ana, "agent");
     assert_eq!(agent.call("wait", json!({ "timeout_seconds": 0 })), "Nothing came in time.");
     agent.begin("wait", json!({ "for": "me", "timeout_seconds": 60 }));
@@ -198,12 +201,15 @@ fn a_wait_holds_up_no_other_call_and_a_cancelled_one_marks_nothing_read() {
     ben.run(&["post", "note", "8443", "--reply", &question]).ok();
     assert!(agent.reply().unwrap().contains("8443"));
 
-    let id = agent.begin("wait", json!({ "timeout_seconds": 60 }));
-    agent.notify("notifications/cancelled", &json!({ "requestId": id }));
-    agent.call("recap", json!({}));
+    for _ in 0..9 {
+        let id = team.tap.once_waiting(|| agent.begin("wait", json!({ "timeout_seconds": 300 })));
+        agent.notify("notifications/cancelled", &json!({ "requestId": id }));
+    }
+    agent.call("mailbox", json!({ "peek": true }));
     ben.post("after the cancelling");
     ana.run(&["wait", "--for", "me", "--timeout", "0.3", "--session", "idle"]).ok();
-    assert!(agent.call("read", json!({})).contains("after the cancelling"));
+    let batch = json!({ "calls": [{ "tool": "read" }, { "tool": "wait", "args": { "timeout_seconds": 300 } }] });
+    assert!(agent.call("batch", batch).contains("after the cancelling"));
     agent.begin("wait", json!({ "timeout_seconds": 300 }));
     assert_eq!(agent.hang_up(), 0);
 }

@@ -23,7 +23,7 @@ fn an_install_merges_into_each_runtime_s_file_and_gives_it_a_device_on_the_named
         ("claude-code", ".claude.json", "mcpServers"),
         ("claude-desktop", ".config/Claude/claude_desktop_config.json", "mcpServers"),
         ("cursor", ".cursor/mcp.json", "mcpServers"),
-        ("attocode", ".config/attocode/mcp.json", "servers"),
+        ("attocode", ".attocode/mcp.json", "servers"),
     ];
     for (runtime, file, key) in
         json_files.into_iter().filter(|(runtime, ..)| cfg!(target_os = "linux") || *runtime != "claude-desktop")
@@ -57,6 +57,9 @@ fn an_install_merges_into_each_runtime_s_file_and_gives_it_a_device_on_the_named
         1
     );
 
+    let project = |file, board| ana.field(&["mcp", "install", "cursor", "--only", board, "--config", file], "/home");
+    assert_ne!(project("a.json", "ops"), project("b.json", "private"));
+
     std::fs::write(team.path("broken.json"), "{\"mcpServers\": [").unwrap();
     assert_eq!(
         ana.refusal(&["mcp", "install", "cursor", "--only", "ops", "--config", "broken.json"]),
@@ -65,14 +68,14 @@ fn an_install_merges_into_each_runtime_s_file_and_gives_it_a_device_on_the_named
     assert_eq!(std::fs::read_to_string(team.path("broken.json")).unwrap(), "{\"mcpServers\": [");
 }
 
-/// tests/clients/story.py has two members' agents work together through the client.
+/// tests/others/story.py has two members' agents work together through the client.
 fn tell_story_through(client: &str) {
     let (team, [ana, ben]) = Team::with(["ana", "ben"]);
     let homes = [&ana, &ben].map(|person| person.field(&["mcp", "install", "cursor", "--config", "mcp.json"], "/home"));
-    let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("clients");
-    let mut story = Command::new(folder.join("installed/bin/python"));
+    let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("others");
+    let mut story = Command::new(hush_tests::installed("python"));
     story.arg(folder.join("story.py")).arg(client).arg(ana.command(&[]).get_program()).arg(&ana.home).args(homes);
-    let told = story.env("HOME", team.path("user")).output().expect("tests/clients/install has been run");
+    let told = story.env("HOME", team.path("user")).output().expect("tests/others/install has been run");
     assert!(told.status.success(), "{}", String::from_utf8_lossy(&told.stderr));
 
     assert_eq!(ben.column(&["task", "list", "--status", "done"], "tasks", "title"), ["Move staging"]);
@@ -81,13 +84,13 @@ fn tell_story_through(client: &str) {
 }
 
 #[test]
-#[ignore = "needs tests/clients/install"]
+#[ignore = "needs tests/others/install"]
 fn the_python_sdk_drives_the_server() {
     tell_story_through("sdk");
 }
 
 #[test]
-#[ignore = "needs tests/clients/install"]
+#[ignore = "needs tests/others/install"]
 fn the_inspector_drives_the_server() {
     tell_story_through("inspector");
 }

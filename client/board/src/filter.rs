@@ -80,7 +80,8 @@ pub fn find(text: &str) -> Vec<Finding> {
             let (_, what) = KINDS.iter().find(|(kind, _)| *kind == found.kind)?;
             Some(Finding { what, span: found.start..found.end })
         });
-    let mut findings: Vec<_> = known.chain(prefixed(text)).chain(unfinished_key(text)).chain(own_links(text)).collect();
+    let mut findings: Vec<_> =
+        known.chain(prefixed(text)).chain(unfinished_key(text)).chain(own_links(text, 50)).collect();
     findings.sort_by_key(|finding| finding.span.start);
     findings
 }
@@ -89,9 +90,9 @@ pub fn redact(text: &str) -> String {
     blank(text, find(text))
 }
 
-/// The text without hushboard's own links and tokens, which can be told for certain.
+/// The text without hushboard's own links and tokens, or what is left of one that was cut.
 pub fn without_credentials(text: &str) -> String {
-    blank(text, own_links(text).collect())
+    blank(text, own_links(text, 8).collect())
 }
 
 fn blank(text: &str, findings: Vec<Finding>) -> String {
@@ -161,14 +162,15 @@ fn unfinished_key(text: &str) -> Option<Finding> {
 }
 
 /// Each of hush's own links but an address lets its holder in somewhere.
-fn own_links(text: &str) -> impl Iterator<Item = Finding> {
+fn own_links(text: &str, least: usize) -> impl Iterator<Item = Finding> {
     let words = text
         .split_inclusive(|c: char| c.is_whitespace() || c == '"')
         .scan(0, |at, word| Some((std::mem::replace(at, *at + word.len()), word)));
-    words.filter_map(|(at, word)| {
+    words.filter_map(move |(at, word)| {
         let (start, word) = (word.find("hush+ws")?, word.trim_end_matches(|c: char| !c.is_ascii_alphanumeric()));
         let (before, payload) = word.rsplit_once('/')?;
-        let secret = payload.len() >= 50 && ["/invite", "/signup", "/token"].iter().any(|kind| before.ends_with(kind));
+        let secret =
+            payload.len() >= least && ["/invite", "/signup", "/token"].iter().any(|kind| before.ends_with(kind));
         secret.then_some(Finding { what: "a hush link or token", span: at + start..at + word.len() })
     })
 }

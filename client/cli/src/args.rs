@@ -5,8 +5,8 @@ use std::ffi::OsString;
 use clap::{Args, Parser, Subcommand};
 
 use crate::commands::{
-    agents, audit, boards, departure, devices, identity, keystore, mcp, members, reading, recovery, relay, repair,
-    search, secrets, transfer, work, writing,
+    agents, audit, boards, departure, devices, doctor, identity, keystore, mcp, members, reading, recovery, relay,
+    repair, search, secrets, transfer, work, writing,
 };
 
 const AFTER_HELP: &str = "\
@@ -58,6 +58,9 @@ pub struct Global {
     /// Don't contact the relay
     #[arg(long, global = true)]
     pub offline: bool,
+    /// Take up, or serve as, a relay beyond loopback that has no TLS
+    #[arg(long, global = true, env = "HUSH_ALLOW_PLAIN", hide_env_values = true, value_parser = clap::builder::FalseyValueParser::new())]
+    pub allow_plain: bool,
     /// Confirm without being asked
     #[arg(long, global = true)]
     pub yes: bool,
@@ -75,6 +78,8 @@ pub enum Command {
     Init(identity::Init),
     /// Show who and where this device is
     Status,
+    /// Check the keystore, file modes, proxy, connection, certificate and clock, and name each fix
+    Doctor(doctor::Doctor),
     /// Ask to be a further device of yours
     Login(identity::Login),
     /// Come back by your recovery phrase, on stdin. Every other device of yours is put out

@@ -34,6 +34,8 @@ pub enum Failure {
     /// A command that was given a secret has failed, and has said why itself.
     #[error("the command exited with {0}")]
     Command(u8),
+    #[error("a check failed")]
+    Unwell,
     #[error("the demo went wrong at `{0}`")]
     Demo(String),
 }
@@ -74,6 +76,7 @@ impl Failure {
             Self::Output(_) | Self::Unheard => {
                 Advice::new("output", Outcome::Failed, "check where the output goes, and the free space there")
             }
+            Self::Unwell => Advice::new("check_failed", Outcome::Failed, "the list names each fix"),
             Self::Demo(_) => Advice::new("demo", Outcome::Failed, "the message above says why"),
         }
     }
@@ -98,16 +101,40 @@ fn relay_advice(error: &hush_relay::Error) -> Advice {
     let (code, hint) = match error {
         Error::Listen(..) => ("listen", "choose another address with --listen; port 0 picks a free one"),
         Error::InUse(_) => ("data_in_use", "stop that relay, or name another folder with --data"),
-        Error::NoRelay(_) => ("no_relay", "give --data the folder that `hush relay serve` was given"),
-        Error::Occupied(_) => {
-            ("data_occupied", "name an empty folder, or pass --yes to set that relay aside inside it")
+        Error::NoRelay => ("no_relay", "give the --data or --database that `hush relay serve` was given"),
+        Error::NoPlace => ("no_place", "give --data, or else both --database and --files"),
+        Error::Occupied => {
+            ("data_occupied", "name an empty folder or database; for a folder, --yes sets that relay aside inside it")
+        }
+        Error::HalfRestored => ("half_restored", "restore again, into an empty database"),
+        Error::OtherFiles(_) => {
+            ("other_files", "give the --files that it was first served with; backup and restore move a relay to others")
+        }
+        Error::BadFileStore => ("bad_file_store", "correct --files"),
+        Error::Database(_) => (
+            "database",
+            "check the URL, PGPASSWORD and the server; a private authority goes in SSL_CERT_FILE, and ?sslmode=disable does without TLS",
+        ),
+        Error::Plain => (
+            "plain",
+            "give --tls-cert and --tls-key; or listen on loopback behind a proxy, with --url wss://…; or on a network that you trust, pass --allow-plain",
+        ),
+        Error::Certificate(..) => {
+            ("certificate", "give the certificate chain and its key, as PEM files that this user can read")
+        }
+        Error::NoSuchMember => {
+            ("no_such_member", "give their address, their fingerprint, or the id that `hush relay inspect` shows")
+        }
+        Error::Unanswered => ("unanswered", "its log says why; if it is just starting, try again"),
+        Error::Files(_) => {
+            ("file_store", "check the folder's permissions and free space, or for S3 the bucket and the AWS_ variables")
         }
         Error::BadBackup => {
             ("bad_backup", "nothing was changed; use another backup, or make one again and see the relay's log")
         }
         Error::UnknownVersion(_) | Error::UnknownBackupVersion(_) => ("unknown_version", "upgrade hush"),
         Error::Damaged => ("relay_damaged", "keep the folder as it is, and restore a backup beside it"),
-        Error::Folder(..) | Error::Store(_) | Error::Files(_) | Error::Io(_) | Error::Stopping => {
+        Error::Folder(..) | Error::Store(_) | Error::Io(_) | Error::Stopping => {
             ("relay_store", "check the data folder's permissions and free space, then start the relay again")
         }
     };

@@ -283,13 +283,26 @@ impl Error {
             Self::TransferCut(_) => {
                 advice("transfer_cut", Unreachable, "run the same command again; a file goes on from where it stopped")
             }
+            Self::Plain(_) => advice(
+                "plain",
+                Failed,
+                "ask for a wss:// link; on a network that you trust, pass --allow-plain or set HUSH_ALLOW_PLAIN=1",
+            ),
+            Self::Refused(Refusal::Banned) => {
+                advice("banned", NotAllowed, "ask the relay's operator; --offline reads your copy")
+            }
+            Self::Refused(Refusal::UploadDropped) => {
+                advice("upload_dropped", Failed, "drop it with `hush outbox cancel`, and send the file again")
+            }
             Self::Refused(Refusal::OverLimit) => {
                 advice("over_limit", Failed, "try a smaller request, or ask the relay's operator")
             }
 
-            Self::Unreachable { .. } => {
-                advice("unreachable", Unreachable, "nothing was done; check the network and that the relay is running")
-            }
+            Self::Unreachable { .. } => advice(
+                "unreachable",
+                Unreachable,
+                "nothing was done; check the network and that the relay is running, or run `hush doctor`",
+            ),
             Self::Offline => advice("offline", Unreachable, "nothing was done; run it again without --offline"),
             Self::Garbled => advice("garbled", Misbehaved, "tell the relay's operator; --offline reads your copy"),
             Self::Stopped { .. } => advice(

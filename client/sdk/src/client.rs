@@ -30,6 +30,8 @@ pub struct Options {
     /// Be the agent device that this token is.
     pub token: Option<Zeroizing<String>>,
     pub offline: bool,
+    /// Whether a device may take up a relay beyond loopback that has no TLS. It keeps to its relay afterwards.
+    pub allow_plain: bool,
     pub observer: Box<dyn Observer>,
 }
 
@@ -42,6 +44,7 @@ impl Options {
             session: None,
             token: None,
             offline: false,
+            allow_plain: false,
             observer: Box::new(()),
         }
     }

@@ -1,21 +1,20 @@
 //! The WebSocket to the relay. Nothing that arrives here is believed yet.
 
 use std::io;
-use std::net::{TcpStream, ToSocketAddrs};
 use std::time::{Duration, Instant};
 
 use hush_keys::DeviceSecret;
 use hush_proto::link::RelayUrl;
-use hush_proto::wire::{Authenticate, Challenge, Hello, Request, Response, WIRE_VERSION};
+use hush_proto::wire::{Authenticate, Challenge, Hello, Refusal, Request, Response, WIRE_VERSION};
 use hush_proto::{DeviceId, MemberId, Time, codec, limits};
 use serde::Serialize;
 use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
 use tokio_tungstenite::tungstenite::stream::MaybeTlsStream;
-use tokio_tungstenite::tungstenite::{self, Bytes, Message, WebSocket};
+use tokio_tungstenite::tungstenite::{self, Bytes, Connector, Message, WebSocket};
 
 use crate::limits::{PATIENCE, TIME_TO_CONNECT};
 use crate::paced::{Deadline, Paced};
-use crate::{Error, Result};
+use crate::{Error, Result, dial};
 
 /// Before one reply. A proxy may send a few.
 const MOST_PINGS: usize = 256;
@@ -33,21 +32,26 @@ impl Connection {
     pub fn open(relay: &RelayUrl, (member, device): (MemberId, DeviceId), secret: &DeviceSecret) -> Result<Self> {
         let failed =
             |error: &dyn std::fmt::Display| Error::Unreachable { relay: relay.to_string(), cause: error.to_string() };
-        let stream = dial(relay).map_err(|error| failed(&error))?;
+        let stream = dial::dial(relay).map_err(|error| failed(&error))?;
         let config = WebSocketConfig::default()
             .max_message_size(Some(limits::FRAME_BYTES))
             .max_frame_size(Some(limits::FRAME_BYTES));
         let deadline = Deadline::default();
         deadline.set(TIME_TO_CONNECT);
         let shared = Paced { stream, deadline: deadline.clone() };
-        let (socket, _) = tungstenite::client_tls_with_config(relay.as_url().as_str(), shared, Some(config), None)
-            .map_err(|error| match error {
-                tungstenite::HandshakeError::Interrupted(_) => failed(&"it does not answer"),
-                tungstenite::HandshakeError::Failure(tungstenite::Error::Http(reply)) if reply.status() == 503 => {
-                    failed(&"it has too many connections, or is down")
-                }
-                tungstenite::HandshakeError::Failure(error) => failed(&error),
-            })?;
+        let tls = relay.has_tls().then(|| Connector::Rustls(dial::tls()));
+        let opened = tungstenite::client_tls_with_config(relay.as_url().as_str(), shared, Some(config), tls);
+        let (socket, _) = opened.map_err(|error| match error {
+            tungstenite::HandshakeError::Interrupted(_) => failed(&"it does not answer"),
+            tungstenite::HandshakeError::Failure(tungstenite::Error::Http(reply)) => match reply.status().as_u16() {
+                502..=504 => failed(&"it has too many connections, or is down"),
+                status => failed(&format!("it answered HTTP {status}; check the URL's path, and that whatever stands before it passes WebSocket upgrades on")),
+            },
+            tungstenite::HandshakeError::Failure(tungstenite::Error::Io(error)) => {
+                error.get_ref().and_then(|cause| cause.downcast_ref()).map_or_else(|| failed(&error), |tls| failed(&dial::explain_tls(tls)))
+            }
+            tungstenite::HandshakeError::Failure(error) => failed(&error),
+        })?;
 
         let mut connection = Self {
             relay: relay.clone(),
@@ -95,7 +99,11 @@ impl Connection {
     }
 
     pub fn receive(&mut self, hold: Duration) -> Result<Response> {
-        codec::decode(&self.read(hold)?).map_err(|_| Error::Garbled)
+        match codec::decode(&self.read(hold)?).map_err(|_| Error::Garbled)? {
+            // It is the answer to anything.
+            Response::Refused(Refusal::Banned) => Err(Error::Refused(Refusal::Banned)),
+            response => Ok(response),
+        }
     }
 
     fn write(&mut self, frame: &impl Serialize) -> Result<()> {
@@ -128,22 +136,4 @@ impl Connection {
         };
         Error::Unreachable { relay: self.relay.to_string(), cause: cause.into() }
     }
-}
-
-fn dial(relay: &RelayUrl) -> io::Result<TcpStream> {
-    let url = relay.as_url();
-    let mut failure = io::Error::from(io::ErrorKind::AddrNotAvailable);
-    for address in format!("{}:{}", url.host_str().unwrap_or_default(), url.port_or_known_default().unwrap_or(0))
-        .to_socket_addrs()?
-    {
-        match TcpStream::connect_timeout(&address, TIME_TO_CONNECT) {
-            Ok(stream) => {
-                stream.set_nodelay(true)?;
-                stream.set_write_timeout(Some(PATIENCE))?;
-                return Ok(stream);
-            }
-            Err(error) => failure = error,
-        }
-    }
-    Err(failure)
 }

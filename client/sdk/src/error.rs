@@ -167,6 +167,8 @@ pub enum Error {
     // The relay.
     #[error("could not reach the relay at {relay}: {cause}")]
     Unreachable { relay: String, cause: String },
+    #[error("{0} has no TLS, so the network could see who writes when, and take connections over")]
+    Plain(String),
     #[error("that needs the relay, and --offline was given")]
     Offline,
     #[error("the relay sent something that is not its protocol")]

@@ -51,6 +51,11 @@ impl Home {
         &self.0
     }
 
+    /// What no other user should be able to reach.
+    pub fn private_paths(&self) -> [PathBuf; 5] {
+        [KEYS, STORE, &format!("{STORE}-wal"), &format!("{STORE}-shm"), SCRATCH].map(|name| self.0.join(name))
+    }
+
     /// For `map_err`.
     pub fn key_error(&self) -> impl FnOnce(KeystoreError) -> Error {
         |source| Error::Keystore { home: self.0.clone(), source }

@@ -40,6 +40,8 @@ pub const MISSED_SCHEDULE: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 pub const MISSED_TRIGGER: Duration = Duration::from_secs(24 * 60 * 60);
 /// What a dispatched run reads on stdin. A pipe holds this much with no one reading it.
 pub const DISPATCHED_BYTES: usize = 60 * KIB;
+/// A reply that ends this many by agents in a row starts no run.
+pub const AGENT_EXCHANGE: usize = 8;
 /// Of a run on a member's machine.
 pub const RUN_TIME: Duration = Duration::from_secs(10 * 60);
 pub const RUN_OUTPUT_BYTES: usize = 24 * KIB;

@@ -246,6 +246,11 @@ pub trait Observer: Send {
 
     fn progress(&self, _progress: Progress) {}
 
+    /// Whether no one wants the result any more. A wait then ends, within twenty seconds.
+    fn has_given_up(&self) -> bool {
+        false
+    }
+
     /// Gives a passphrase, if there is anyone to ask.
     fn passphrase(&self, _which: Passphrase) -> Option<hush_keys::Secret> {
         None

@@ -13,6 +13,20 @@ const POLL: Duration = Duration::from_millis(10);
 /// How long output may go on once the command has ended.
 const LAST_WORDS: Duration = Duration::from_secs(1);
 
+/// Runs a shell line in a folder, as [`run`] does. It is also killed if this process dies.
+pub(crate) fn run_shell(
+    line: &str,
+    folder: &std::path::Path,
+    timeout: Duration,
+    output: impl FnMut(&str),
+) -> io::Result<Option<i32>> {
+    const TETHERED: &str =
+        r#"exec 3<&0; (read -r _ <&3; kill -s KILL 0) >/dev/null 2>&1 & exec /bin/sh -c -- "$0" </dev/null 3<&-"#;
+    let ((reader, _tether), mut shell) = (io::pipe()?, Command::new("/bin/sh"));
+    shell.args(["-c", TETHERED, line]).stdin(reader).env_remove("HUSH_PASSPHRASE").current_dir(folder);
+    run(shell, timeout, output)
+}
+
 /// Gives its exit code, unless a signal or the timeout ended it. What it leaves in its process group is killed.
 pub(crate) fn run(mut command: Command, timeout: Duration, mut output: impl FnMut(&str)) -> io::Result<Option<i32>> {
     let (reader, writer) = io::pipe()?;

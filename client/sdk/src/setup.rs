@@ -22,6 +22,10 @@ pub struct NewDevice {
 }
 
 impl Options {
+    pub(crate) fn check_new_relay(&self, relay: &RelayUrl) -> Result<()> {
+        if relay.is_exposed() && !self.allow_plain { Err(Error::Plain(relay.to_string())) } else { Ok(()) }
+    }
+
     /// Whether these options lead to a device. It asks for no passphrase.
     pub fn has_device(&self) -> bool {
         self.token.is_some()
@@ -79,6 +83,7 @@ impl Client {
             home: None,
         };
         if store.setting::<Identity>(Setting::Identity)?.is_none() {
+            options.check_new_relay(&token.relay)?;
             store.write(|| {
                 token.pins.iter().try_for_each(|(board, pin)| store.list_board(*board, *pin))?;
                 store.set(Setting::Identity, &me)
@@ -98,6 +103,7 @@ pub(crate) fn knock(
     if options.offline {
         return Err(Error::Offline);
     }
+    options.check_new_relay(relay)?;
     let mut connection = Connection::open(relay, (MemberId::ZERO, device), secret)?;
     match connection.call(&request(connection.challenge)?)? {
         Response::Refused(refusal) => Err(Error::Refused(refusal)),

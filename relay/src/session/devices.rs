@@ -2,7 +2,7 @@
 
 use hush_proto::wire::{HomePointer, Refusal, Response, Slot};
 use hush_proto::{MemberId, VerifyKey};
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout_at};
 
 use super::{Session, held, require};
 use crate::Error;
@@ -29,9 +29,13 @@ impl Session {
         if self.stored_login(member, slot)?.is_none() {
             self.relay.committer.submit(Work::Login(LoginChange::Request { member, slot, request })).await?;
         }
-        let answer = || Ok::<_, Error>(self.stored_login(member, slot)?.and_then(|login| login.answer));
-        let _ = timeout(held(hold), answered.wait_for(|()| !matches!(answer(), Ok(None)))).await.map(drop);
-        Ok(Response::Answer(answer()?))
+        let deadline = Instant::now() + held(hold);
+        loop {
+            let answer = self.stored_login(member, slot)?.and_then(|login| login.answer);
+            if answer.is_some() || timeout_at(deadline, answered.changed()).await.is_err() {
+                return Ok(Response::Answer(answer));
+            }
+        }
     }
 
     pub(super) fn read_login(&self, member: MemberId, slot: Slot) -> Result<Response, Failure> {

@@ -1,12 +1,13 @@
 //! Requests for files.
 
 use hush_proto::wire::{Refusal, Response};
-use hush_proto::{BoardId, FileId, Role, Seq, Stamped, limits};
+use hush_proto::{BoardId, FileId, Role, Seq, Stamped, Time, limits};
 
 use super::{Session, require};
 use crate::Error;
 use crate::error::Failure;
 use crate::files::StoredFile;
+use crate::group::{BoardWork, Work};
 use crate::store::Key;
 
 impl Session {
@@ -41,14 +42,17 @@ impl Session {
         // Whoever brings a file back must be able to write one.
         self.file(board, None, id)?;
         let file = self.file(board, seq, id)?;
-        if let Err(full) = Failure::split(self.check_room(board, 1).await)? {
+        let submit = |work| self.relay.committer.submit(Work::Board(board, work));
+        if let Err(full) = Failure::split(self.check_room(board, 1))? {
             // No record will name an upload that did not fit, so no purge could free it.
-            if seq.is_none() {
-                self.relay.files.delete(file).await?;
-            }
+            submit(BoardWork::Abandon(file, Time::MAX)).await?;
+            self.relay.delete_doomed_files().await?;
             return Err(full.into());
         }
-        self.relay.files.put(file, index, bytes).await?;
+        let grow = BoardWork::Grow(file, index, bytes.len() as u64);
+        if self.relay.files.put(file, index, bytes).await? {
+            submit(grow).await?;
+        }
         Ok(Response::Done)
     }
 

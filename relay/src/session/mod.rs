@@ -6,6 +6,7 @@ mod quota;
 mod repair;
 
 use std::num::NonZeroU32;
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -13,8 +14,8 @@ use std::time::Duration;
 use futures_util::future::select_all;
 use hush_proto::wire::{Authenticate, Challenge, Cursor, LONGEST_HOLD, Page, Pass, Refusal, Request, Response};
 use hush_proto::{
-    Action, Author, BoardId, DeviceId, Log, MemberId, Parsed, Position, Record, Seq, Stamped, VerifyKey, Violation,
-    limits,
+    Action, Author, BoardId, Content, DeviceId, Log, MemberId, Parsed, Position, Record, Seq, Stamped, VerifyKey,
+    Violation, limits,
 };
 use subtle::ConstantTimeEq;
 use tokio::sync::watch;
@@ -26,6 +27,7 @@ use crate::boards::Hosted;
 use crate::error::Failure;
 use crate::group::{BoardWork, Work};
 use crate::server::Shared;
+use crate::settings::Settings;
 use crate::store::Key;
 
 /// Work on more records than this is moved off the threads that serve other connections.
@@ -84,7 +86,12 @@ impl Session {
     }
 
     pub async fn answer(&mut self, request: Request) -> Result<Response, Error> {
+        self.relay.metrics.count_request(&request);
         self.pace(&request).await;
+        if self.is_banned(self.member) {
+            return Ok(Response::Refused(Refusal::Banned));
+        }
+        self.relay.boards.freshen(&request.boards()).await?;
         let result = match request {
             Request::Present(pass) => self.present(pass).map(|()| Response::Done),
             Request::Fetch { cursors, hold } => self.fetch(&cursors, hold).await.map(Response::Pages),
@@ -113,7 +120,8 @@ impl Session {
     fn present(&mut self, pass: Pass) -> Result<(), Failure> {
         match pass {
             Pass::Signup { proof } => {
-                let expected = self.challenge.signup_proof(&self.relay.folder.signup_token()?, self.device);
+                let expected =
+                    self.challenge.signup_proof(Settings::of(&self.relay.boards)?.signup_token.as_slice(), self.device);
                 require(expected.0.ct_eq(&proof.0).into(), Refusal::BadSignup)?;
                 self.knows_signup_token = true;
             }
@@ -136,25 +144,40 @@ impl Session {
         Ok(())
     }
 
+    fn is_banned(&self, member: MemberId) -> bool {
+        self.relay.banned.borrow().contains(&member)
+    }
+
+    /// Whether a device is a banned member's. A connection can claim to be anyone's, so the roster is asked.
+    fn is_barred(&self, log: &Log, device: DeviceId) -> bool {
+        log.roster().member_of(device).is_some_and(|member| self.is_banned(member))
+    }
+
     fn is_open(&self, board: BoardId, invite: VerifyKey) -> Result<bool, Error> {
-        Ok(self.relay.boards.log(board)?.is_some_and(|log| log.roster().open_invite(invite, crate::now()).is_some()))
+        Ok(self.relay.boards.log(board)?.is_some_and(|log| self.is_open_on(&log, invite)))
+    }
+
+    fn is_open_on(&self, log: &Log, invite: VerifyKey) -> bool {
+        log.roster().open_invite(invite, crate::now()).is_some_and(|invite| !self.is_barred(log, invite.by))
     }
 
     /// What this connection is on a board, if it is live there.
     fn author(&self, log: &Log) -> Option<Author> {
-        log.roster()
-            .author(self.device)
-            .ok()
-            .filter(|author| author.key == self.key && !author.kind.expired(crate::now()))
+        let author = log.roster().author(self.device).ok();
+        author.filter(|author| {
+            author.key == self.key && !author.kind.expired(crate::now()) && !self.is_banned(author.member)
+        })
     }
 
     /// The last record that this connection may fetch, if it may fetch any.
     fn reach(&self, log: &Log) -> Option<Seq> {
-        let (roster, now) = (log.roster(), crate::now());
-        if self.invites.iter().any(|(board, key)| *board == roster.board() && roster.open_invite(*key, now).is_some()) {
+        let roster = log.roster();
+        if self.invites.iter().any(|(board, key)| *board == roster.board() && self.is_open_on(log, *key)) {
             return Some(log.tip().seq);
         }
-        let (member, device) = roster.device(self.device).filter(|(_, device)| device.key == self.key)?;
+        let (member, device) = roster
+            .device(self.device)
+            .filter(|(_, device)| device.key == self.key && !self.is_barred(log, self.device))?;
         [member.left, device.out, Some(log.tip().seq)].into_iter().flatten().min()
     }
 
@@ -172,6 +195,7 @@ impl Session {
                 cursors.iter().map(|cursor| self.relay.boards.follow(cursor.board)).collect::<Result<Vec<_>, _>>()?;
             // Timing out is the ordinary end of a wait for nothing.
             let _ = timeout(held(hold), self.news(cursors, &mut logs)).await;
+            require(!self.is_banned(self.member), Refusal::Banned)?;
         }
         let mut room = limits::PAGE_BYTES;
         Ok(cursors.iter().map(|cursor| self.page(*cursor, &mut room)).collect::<Result<_, _>>()?)
@@ -194,41 +218,63 @@ impl Session {
     }
 
     /// The records after the cursor, as far as `room` lasts.
-    fn page(&self, Cursor { board, after }: Cursor, room: &mut usize) -> Result<Option<Page>, Error> {
+    fn page(&self, cursor: Cursor, room: &mut usize) -> Result<Option<Page>, Error> {
         let boards = &self.relay.boards;
-        let Some(followed) = boards.follow(board)? else { return Ok(None) };
-        let behind = followed.borrow().tip().seq.0.saturating_sub(after.0);
-
-        let log = followed.borrow().clone();
-        if self.author(&log).is_some() {
-            self.belongs.store(true, Ordering::Relaxed);
-        }
-        let after_leaving = if self.reach(&log).is_none() { self.reach_after_leaving(&log)? } else { None };
-
-        let mut read = || {
-            // Taken first, so that the log reaches the purge of any content that is found missing.
-            let _settled = boards.settled();
+        loop {
+            let Some(followed) = boards.follow(cursor.board)? else { return Ok(None) };
             let log = followed.borrow().clone();
-            let Some(reach) = self.reach(&log).or(after_leaving) else { return Ok(None) };
-            let end: Position = if reach == log.tip().seq {
-                log.tip().position()
-            } else {
-                boards.store.get::<Stamped>(Key::Record(board, reach))?.ok_or(Error::Damaged)?.stamp.position()
+            if self.author(&log).is_some() {
+                self.belongs.store(true, Ordering::Relaxed);
+            }
+            let after_leaving = if self.reach(&log).is_none() { self.reach_after_leaving(&log)? } else { None };
+            let read = || {
+                // Taken first, so that the log reaches the purge of any content that is found missing.
+                let _settled = boards.settled();
+                let log = followed.borrow().clone();
+                let page =
+                    self.reach(&log).or(after_leaving).map(|reach| self.read_page(&log, cursor.after..=reach, *room));
+                page.transpose().map(|page| (log.tip().seq, page))
             };
-            let mut records = Vec::new();
-            if after < reach && *room > 0 {
-                for stamped in boards.store.records(board, after.next()..=reach) {
-                    let stamped = stamped?;
-                    *room = room.saturating_sub(stamped.record.size());
-                    records.push(stamped);
-                    if *room == 0 {
-                        break;
-                    }
+            let (tip, page) = if log.tip().seq.0.saturating_sub(cursor.after.0) > QUICK_RECORDS {
+                block_in_place(read)
+            } else {
+                read()
+            }?;
+
+            // In a cluster no lock does that: another relay may have purged meanwhile.
+            let records = page.iter().flat_map(|page| &page.records);
+            if cursor.after > tip
+                || records.clone().any(|stamped| matches!(stamped.record.content, Content::Purged(by) if by > tip))
+            {
+                boards.freshen_now(&[cursor.board])?;
+                if boards.log(cursor.board)?.is_some_and(|log| log.tip().seq > tip) {
+                    continue;
                 }
             }
-            Ok(Some(Page { end, records }))
+            *room = room.saturating_sub(records.map(|stamped| stamped.record.size()).sum());
+            return Ok(page);
+        }
+    }
+
+    /// `span` runs from the last record that the device has to the last that it may have.
+    fn read_page(&self, log: &Hosted, span: RangeInclusive<Seq>, mut room: usize) -> Result<Page, Error> {
+        let (store, board, (after, reach)) = (&self.relay.boards.store, log.roster().board(), span.into_inner());
+        let end: Position = match reach == log.tip().seq {
+            true => log.tip().position(),
+            false => store.get::<Stamped>(Key::Record(board, reach))?.ok_or(Error::Damaged)?.stamp.position(),
         };
-        if behind > QUICK_RECORDS { block_in_place(read) } else { read() }
+        let mut records = Vec::new();
+        if after < reach {
+            let mut following: Box<dyn Iterator<Item = _>> = match log.recent(after.next()..=reach) {
+                Some(recent) => Box::new(recent.map(Ok)),
+                None => Box::new(store.records(board, after.next()..=reach)),
+            };
+            while let Some(stamped) = (room > 0).then(|| following.next()).flatten().transpose()? {
+                room = room.saturating_sub(stamped.record.size());
+                records.push(stamped);
+            }
+        }
+        Ok(Page { end, records })
     }
 
     async fn append(&self, board: BoardId, records: Vec<Record>, same_keys_since: Option<Seq>) -> Result<(), Failure> {
@@ -241,9 +287,11 @@ impl Session {
         let records = if long { block_in_place(check) } else { check() }?;
         let purged = records.iter().map(|record| record.header().action.purged().len()).sum();
         check_purged(purged)?;
-        self.check_room_for(board, &records).await?;
+        self.check_room_for(board, &records)?;
+        let count = records.len() as u64;
         self.relay.committer.submit(Work::Board(board, BoardWork::Append(records, same_keys_since))).await?;
-        if purged > 0 { self.relay.delete_purged_files().await } else { Ok(()) }
+        self.relay.metrics.records.inc_by(count);
+        if purged > 0 { self.relay.delete_doomed_files().await } else { Ok(()) }
     }
 
     fn may_append(&self, board: BoardId, first: &Record) -> Result<bool, Failure> {
@@ -270,7 +318,13 @@ impl Session {
 
     fn home(&self, member: MemberId) -> Result<Option<Arc<Hosted>>, Error> {
         let boards = &self.relay.boards;
-        Ok(boards.store.get(Key::Home(member))?.map(|home| boards.log(home)).transpose()?.flatten())
+        let Some((_, home)) =
+            boards.store.get::<(MemberId, BoardId)>(Key::Home(member))?.filter(|_| !self.is_banned(member))
+        else {
+            return Ok(None);
+        };
+        boards.freshen_now(&[home])?;
+        boards.log(home)
     }
 
     /// Whether this is a live device on the member's home board.

@@ -10,14 +10,13 @@ use crate::store::Key;
 
 impl Session {
     /// Refuses a board that has used this many times its quota.
-    pub(super) async fn check_room(&self, board: BoardId, quotas: u64) -> Result<(), Failure> {
-        let used =
-            self.relay.boards.log(board)?.map_or(0, |hosted| hosted.bytes) + self.relay.files.bytes(board).await?;
+    pub(super) fn check_room(&self, board: BoardId, quotas: u64) -> Result<(), Failure> {
+        let used = self.relay.boards.log(board)?.map_or(0, |hosted| hosted.bytes + hosted.mark.files);
         Ok(require(used < self.relay.quota.saturating_mul(quotas), Refusal::OverQuota)?)
     }
 
     /// However full a board is, it can put someone out, replace the key that they held, and make room.
-    pub(super) async fn check_room_for(&self, board: BoardId, records: &[Parsed]) -> Result<(), Failure> {
+    pub(super) fn check_room_for(&self, board: BoardId, records: &[Parsed]) -> Result<(), Failure> {
         let spent = self.relay.boards.log(board)?.is_some_and(|log| log.roster().is_spent(crate::now()));
         let mut quotas = Vec::new();
         for record in records {
@@ -31,7 +30,7 @@ impl Session {
                 action => quotas.push(if action.has_parts() { 1 } else { 2 }),
             }
         }
-        if let Some(quotas) = quotas.into_iter().min() { self.check_room(board, quotas).await } else { Ok(()) }
+        if let Some(quotas) = quotas.into_iter().min() { self.check_room(board, quotas) } else { Ok(()) }
     }
 
     fn any_has_content(&self, board: BoardId, events: &[Seq]) -> Result<bool, Error> {

@@ -30,9 +30,9 @@ impl Session {
         if !records.is_empty() || last && hosted.is_some() {
             let by_owner = author.is_some_and(|author| author.governs());
             let is_open = hosted.is_some_and(|hosted| hosted.gate == Gate::Open);
-            self.check_room(board, if is_open && !by_owner { 1 } else { 2 }).await?;
+            self.check_room(board, if is_open && !by_owner { 1 } else { 2 })?;
             self.relay.committer.submit(Work::Board(board, BoardWork::Repair { records, last, by_owner })).await?;
-            self.relay.delete_purged_files().await?;
+            self.relay.delete_doomed_files().await?;
         }
         self.end(board)
     }

@@ -5,13 +5,13 @@ use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use hush_relay::{Config, Relay};
+use hush_relay::{Config, Place, Relay};
 use serde::Serialize;
 use serde_json::json;
 
-use super::relay::render_board;
 use crate::failure::{Failure, Result};
 use crate::ui::Ui;
+use crate::ui::relay::render_board;
 use crate::ui::text::Ink;
 
 const NOTE: &str = "staging is on port 8443";
@@ -26,8 +26,8 @@ const BOB_AGAIN: &str = "bob-desktop";
 pub fn run(ui: &Ui) -> Result {
     let folder = tempfile::TempDir::with_prefix("hush-demo-")?;
     let data = folder.path().join("relay");
-    let relay = Relay::bind(Config::local(data.clone()))?;
-    let (url, signup) = (relay.url().to_string(), relay.folder().signup_link()?);
+    let relay = Relay::bind(Config::local(Place::folder(data.clone())))?;
+    let (url, signup) = (relay.url().to_string(), relay.signup_link()?);
     let relay = relay.spawn();
 
     let mut demo = Demo { ui, folder: folder.path(), steps: Vec::new() };
@@ -35,7 +35,7 @@ pub fn run(ui: &Ui) -> Result {
     demo.story(&signup)?;
     relay.stop()?;
 
-    let report = hush_relay::inspect(&data, u64::MAX)?;
+    let report = Place::folder(data.clone()).inspect(u64::MAX)?;
     let stored = read_all(&data)?;
     let found: Vec<_> =
         TYPED.into_iter().filter(|typed| stored.windows(typed.len()).any(|bytes| bytes == typed.as_bytes())).collect();

@@ -68,7 +68,11 @@ impl Installation {
         ui.show(&installed, |Installed { config, boards, .. }| {
             plain(&format!("Added hush to {}, for {}.", config.display(), boards.join(", "))).into_owned() + "\n"
         })?;
-        ui.say(format!("Restart {0} to load it. `hush keys revoke {0}` takes its access away.", runtime.name()));
+        ui.say(format!(
+            "Restart {} to load it. `hush keys revoke {:.12}` takes its access away.",
+            runtime.name(),
+            installed.device.id
+        ));
         Ok(())
     }
 }

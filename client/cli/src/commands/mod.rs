@@ -6,6 +6,7 @@ pub mod boards;
 pub mod demo;
 pub mod departure;
 pub mod devices;
+pub mod doctor;
 pub mod identity;
 pub mod keystore;
 pub mod mcp;
@@ -62,6 +63,7 @@ impl Context {
                 .transpose()?,
             token: std::env::var("HUSH_TOKEN").ok().filter(|token| !token.is_empty()).map(Into::into),
             offline: *offline,
+            allow_plain: self.global.allow_plain,
             observer: Box::new(self.ui.clone()),
         })
     }
@@ -87,7 +89,8 @@ impl Context {
 pub fn run(command: Command, context: &Context) -> Result {
     match command {
         Command::Demo => demo::run(&context.ui),
-        Command::Relay(command) => command.run(&context.ui),
+        Command::Relay(command) => command.run(&context.ui, context.global.allow_plain),
+        Command::Doctor(doctor) => doctor.run(context),
         Command::Init(init) => init.run(context),
         Command::Login(login) => login.run(context),
         Command::Join(join) => join.run(context),

@@ -24,7 +24,8 @@ pub struct Call<'a> {
     pub room: usize,
     /// Where in the data the reply starts, for a tool that can be asked for the rest.
     pub offset: Option<usize>,
-    pub is_cancelled: &'a dyn Fn() -> bool,
+    /// Whether something has been marked read. No wait may follow, since cancelling that would lose it.
+    pub has_delivered: bool,
     words: Vec<String>,
     failed: bool,
 }
@@ -32,24 +33,19 @@ pub struct Call<'a> {
 pub struct Reply {
     pub text: String,
     pub failed: bool,
+    has_delivered: bool,
 }
 
 impl Reply {
     pub fn without_client(failure: &Failure) -> Self {
         let (words, cause) = explain(failure);
-        Self { text: format!("{words}\n{}", fence(&cause)), failed: true }
+        Self { text: format!("{words}\n{}", fence(&cause)), failed: true, has_delivered: false }
     }
 }
 
 impl<'a> Call<'a> {
-    pub fn new(
-        client: &'a mut Client,
-        ui: &'a Ui,
-        seat: &'a Seat,
-        room: usize,
-        is_cancelled: &'a dyn Fn() -> bool,
-    ) -> Self {
-        Self { client, ui, seat, room, offset: None, is_cancelled, words: Vec::new(), failed: false }
+    pub fn new(client: &'a mut Client, ui: &'a Ui, seat: &'a Seat, room: usize) -> Self {
+        Self { client, ui, seat, room, offset: None, has_delivered: false, words: Vec::new(), failed: false }
     }
 
     /// Says something outside the fence. It must hold no one else's text.
@@ -57,10 +53,16 @@ impl<'a> Call<'a> {
         self.words.push(words.into());
     }
 
+    /// How long a call for news may wait.
+    pub fn patience(&self, seconds: Option<u32>, usual: u32) -> std::time::Duration {
+        super::tool::wait(if self.has_delivered { Some(0) } else { seconds }, usual)
+    }
+
     /// Adds the whole reply of another call.
     pub fn include(&mut self, heading: &str, reply: &Reply) {
         self.room = self.room.saturating_sub(reply.text.len());
         self.failed |= reply.failed;
+        self.has_delivered |= reply.has_delivered;
         self.tell(format!("{heading}\n{}", reply.text));
     }
 
@@ -76,9 +78,15 @@ impl<'a> Call<'a> {
             let (words, cause) = explain(failure);
             data = format!("{cause}\n{}{data}", self.ui.cause_of(failure));
             self.words.push(words);
+            self.has_delivered |= failure.work().is_some();
             self.failed |= !matches!(failure.advice().outcome, Outcome::Waiting | Outcome::Saved);
         }
 
+        // Before it is cut, after which a link could not be told for what it is.
+        let (length, data) = (data.len(), hush_sdk::without_credentials(&data));
+        if data.len() != length {
+            self.tell("A link or token is blanked out here, so change this text by `edit`, and never by writing it back whole.");
+        }
         let start = data.floor_char_boundary(self.offset.unwrap_or(0));
         let end = data.floor_char_boundary(start.saturating_add(self.room));
         match self.offset {
@@ -95,6 +103,7 @@ impl<'a> Call<'a> {
         Reply {
             text: if self.words.is_empty() { "Nothing.".into() } else { self.words.join("\n") },
             failed: self.failed,
+            has_delivered: self.has_delivered,
         }
     }
 
@@ -116,7 +125,7 @@ fn explain(failure: &Failure) -> (String, String) {
     let advice = failure.advice();
     let hint = match advice.code {
         "looks_like_secret" => "nothing was sent; leave the secret out. Your person passes one with `hush seal`",
-        "which_board" | "no_such_board" => "name one with `board`, or call join_board; list_boards shows them",
+        "which_board" | "no_such_board" => "name one of those that list_boards shows",
         "not_for_sessions" | "wrong_device_kind" => "this is for your person to do, in their terminal",
         "pending" => {
             "do not act yet. Tell your person, who decides with `hush approval approve N`, and wait with the approval tool"

@@ -74,11 +74,17 @@ impl ServerHandler for Server {
         let _permit = if tool.waits { &self.waiting } else { &self.turn }.acquire().await;
         let (seat, program) =
             (Arc::clone(&self.seat), context.client_info().map(|client| client.name).unwrap_or_default());
-        let answer =
-            move || seat.answer(&program, tool, request.arguments.unwrap_or_default(), &|| context.ct.is_cancelled());
-        let reply = tokio::task::spawn_blocking(answer)
+        let cancellation = context.ct.clone();
+        let answering = tokio::task::spawn_blocking(move || {
+            seat.answer(&program, tool, request.arguments.unwrap_or_default(), cancellation)
+        });
+        // One that is cancelled gives up its place at once.
+        let reply = context
+            .ct
+            .run_until_cancelled(answering)
             .await
-            .map_err(|_| ErrorData::internal_error("the call failed", None))?;
+            .and_then(Result::ok)
+            .ok_or(ErrorData::internal_error("the call did not finish", None))?;
         let content = vec![ContentBlock::text(reply.text)];
         Ok(if reply.failed { CallToolResult::error(content) } else { CallToolResult::success(content) }.into())
     }

@@ -4,6 +4,7 @@ use std::sync::{Mutex, MutexGuard};
 
 use hush_sdk::{Client, Handle, NameLock};
 use rmcp::model::JsonObject;
+use tokio_util::sync::CancellationToken;
 
 use super::ToolSet;
 use super::call::{Call, REPLY_BYTES, Reply};
@@ -34,12 +35,13 @@ impl Seat {
     }
 
     /// `program` is what the other side calls itself.
-    pub fn answer(&self, program: &str, tool: &Tool, arguments: JsonObject, is_cancelled: &dyn Fn() -> bool) -> Reply {
+    pub fn answer(&self, program: &str, tool: &Tool, arguments: JsonObject, cancellation: CancellationToken) -> Reply {
         let (mut client, ui) = match self.take_client(program) {
             Ok(warm) => warm,
             Err(failure) => return Reply::without_client(&failure),
         };
-        let reply = Call::new(&mut client, &ui, self, REPLY_BYTES, is_cancelled).answer(tool, arguments);
+        ui.give_up_at(cancellation);
+        let reply = Call::new(&mut client, &ui, self, REPLY_BYTES).answer(tool, arguments);
         self.state().idle.push((client, ui));
         reply
     }

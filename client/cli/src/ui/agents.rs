@@ -38,7 +38,7 @@ pub fn render_approval(paint: Paint, approval: &ApprovalView) -> String {
     let parts = [
         field("details", details),
         Some(format!("{heading} {state}\naction:  {}\n", paint.ink(Ink::Strong, action))),
-        command.as_ref().map(|command| format!("command: {}\n", paint.ink(Ink::Strong, command))),
+        command.as_ref().map(|command| format!("command:\n{}", text::command(paint, command))),
         field("note", note),
     ];
     parts.into_iter().flatten().collect()

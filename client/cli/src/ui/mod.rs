@@ -4,6 +4,7 @@ pub mod agents;
 pub mod boards;
 pub mod entry;
 pub mod fence;
+pub mod relay;
 pub mod table;
 pub mod text;
 mod work;
@@ -17,8 +18,11 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use anstream::{AutoStream, ColorChoice};
 use hush_sdk::{Notice, Observer, Passphrase, Progress, Secret, Stage, WorkError};
 use indicatif::{ProgressBar, ProgressStyle};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::termios::{QueueSelector, tcflush};
 use serde::Serialize;
 use serde_json::{Value, json};
+use tokio_util::sync::CancellationToken;
 
 use self::table::Row;
 use self::text::{Ink, Paint, plain};
@@ -45,6 +49,8 @@ struct State {
     flowing: bool,
     bar: Option<(Stage, ProgressBar)>,
     captured: Option<Captured>,
+    /// That of the call in hand.
+    cancellation: CancellationToken,
 }
 
 /// What would have been printed.
@@ -74,6 +80,10 @@ impl Ui {
     pub fn capturing(json: bool) -> Self {
         let state = Arc::new(Mutex::new(State { captured: Some(Captured::default()), ..State::default() }));
         Self { json, yes: false, paint: Paint(false), paint_aside: Paint(false), piped_passphrase: false, state }
+    }
+
+    pub fn give_up_at(&self, cancellation: CancellationToken) {
+        self.state().cancellation = cancellation;
     }
 
     pub fn take_captured(&self) -> Captured {
@@ -169,17 +179,26 @@ impl Ui {
     }
 
     pub fn ask(&self, question: &str) -> Result<bool> {
-        self.clear_bar();
-        write!(io::stderr(), "{} [y/N] ", plain(question))?;
-        let mut answer = String::new();
-        io::stdin().read_line(&mut answer)?;
-        Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+        self.put(question).and_then(|()| read_answer())
     }
 
-    /// For a question that comes unannounced, so that nothing typed before it can answer it.
-    pub fn ask_afresh(&self, question: &str) -> Result<bool> {
-        rustix::termios::tcflush(io::stdin(), rustix::termios::QueueSelector::IFlush).map_err(io::Error::from)?;
-        self.ask(question)
+    /// For a question that comes unannounced, so nothing typed before it answers it. It is withdrawn once it no longer stands.
+    pub fn ask_while(&self, question: &str, stands: &mut dyn FnMut() -> bool) -> Result<Option<bool>> {
+        const SECOND: Timespec = Timespec { tv_sec: 1, tv_nsec: 0 };
+        tcflush(io::stdin(), QueueSelector::IFlush).map_err(io::Error::from)?;
+        self.put(question)?;
+        while poll(&mut [PollFd::new(&io::stdin(), PollFlags::IN)], Some(&SECOND)).map_err(io::Error::from)? == 0 {
+            if !stands() {
+                self.aside("(settled elsewhere)");
+                return Ok(None);
+            }
+        }
+        read_answer().map(Some)
+    }
+
+    fn put(&self, question: &str) -> Result {
+        self.clear_bar();
+        Ok(write!(io::stderr(), "{} [y/N] ", plain(question))?)
     }
 
     /// For a command that runs until it is stopped.
@@ -262,6 +281,12 @@ impl Ui {
     }
 }
 
+fn read_answer() -> Result<bool> {
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer)?;
+    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+}
+
 impl Observer for Ui {
     fn notice(&self, notice: Notice) {
         if self.json && !self.capture(|_| {}) {
@@ -305,6 +330,10 @@ impl Observer for Ui {
                     Some((stage, ProgressBar::new(total).with_style(style).with_message(word).with_position(done)));
             }
         }
+    }
+
+    fn has_given_up(&self) -> bool {
+        self.state().cancellation.is_cancelled()
     }
 
     fn passphrase(&self, which: Passphrase) -> Option<Secret> {

@@ -27,6 +27,16 @@ pub fn lines(text: &str) -> String {
     text.lines().map(|each| line(each) + "\n").collect()
 }
 
+/// A shell command, to be agreed to. Its line ends are real ones, since a spelt one would pass for part of a
+/// comment. Its size comes last, where nothing can push that off the screen.
+pub fn command(paint: Paint, text: &str) -> String {
+    let lines: Vec<_> = text.split('\n').map(|each| format!("  │ {}\n", paint.ink(Ink::Strong, each))).collect();
+    let is_long = lines.len() > 1 || text.len() > 400;
+    let size = is_long
+        .then(|| format!("  └ {}, {} characters\n", count(lines.len() as u64, "line", "lines"), text.chars().count()));
+    lines.into_iter().chain(size).collect()
+}
+
 /// JSON on one line, which reads the same to a parser and is harmless in a terminal.
 pub fn json(value: &impl Serialize) -> String {
     let json = serde_json::to_string(value).expect("output types have only string keys");

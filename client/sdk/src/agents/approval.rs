@@ -42,6 +42,7 @@ pub enum Errand {
     /// Opens a direct board, and perhaps posts a first message there.
     Direct {
         with: MemberId,
+        session: Option<Handle>,
         text: Option<String>,
     },
     /// Runs the request's command on the machine that this entry offers.
@@ -212,6 +213,9 @@ impl Client {
         if entry.standing.author != self.me.member && !matches!(request.errand, Some(Errand::Run { .. })) {
             return Ok(None);
         }
+        if self.store.contact(entry.standing.author)? == Some(crate::Contact::Blocked) {
+            return Ok(None);
+        }
         let Post { title, text, data, .. } = &entry.post;
         let digest =
             hash::Label::Approval.digest(&(board.id, entry.seq, title, text, data.as_ref().map(|data| data.as_str())));
@@ -261,9 +265,10 @@ impl Client {
             }
             Errand::Purge { seq } => (format!("Purge #{seq}, for good"), brief(seq)?),
             Errand::Leave => ("Leave this board. Coming back takes a new invite".into(), None),
-            Errand::Direct { with, text } => {
-                (format!("Open a direct board with @{}", self.person_name(*with)?), text.clone())
-            }
+            Errand::Direct { with, text, .. } => (
+                format!("Send this to @{} on your direct board, opening one if need be", self.person_name(*with)?),
+                text.clone(),
+            ),
             Errand::Run { host, cwd } => {
                 let name = self
                     .store

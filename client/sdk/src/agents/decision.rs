@@ -6,7 +6,7 @@ use hush_board::{Deed, Post, Private, Ref};
 use hush_proto::Seq;
 
 use crate::select::Needs;
-use crate::{ApprovalView, Client, Errand, Error, Invitation, Mailer, OnSecret, Result};
+use crate::{AgentError, ApprovalView, Client, Errand, Error, Invitation, Mailer, OnSecret, Result};
 
 const INVITE_LIFE: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 
@@ -28,15 +28,30 @@ impl Client {
         self.check_person("decide an approval")?;
         self.on_board(reviewed.board_id, |client| {
             let (board, me) = client.board_to_write(Needs::CONTEST)?;
-            let errand = reviewed.errand.clone().filter(|_| approved);
-            let (mut purge, mut leaving, mut mailer) = (None, None, None);
-            match &errand {
-                Some(Errand::Purge { seq }) => purge = Some(client.plan_purge(*seq, Vec::new())?),
+            // The log would refuse the decision, but only after the errand.
+            if let Some(closed) =
+                Some(client.approval_at(&board, Seq(reviewed.id))?).filter(|now| now.status != "pending")
+            {
+                return Err(AgentError::Decided { seq: closed.id, status: closed.status }.into());
+            }
+            let (mut invitation, mut leaving) = (None, None);
+            match reviewed.errand.clone().filter(|_| approved) {
+                Some(Errand::Purge { seq }) => {
+                    client.plan_purge(seq, Vec::new()).and_then(|purge| client.purge(purge)).map(drop)?
+                }
+                Some(Errand::Direct { with, session, text }) => {
+                    client.message(with, session, text, OnSecret::Refuse).map(drop)?
+                }
+                Some(Errand::Invite { handle, role, email }) => {
+                    // With no mail program, the person gets the link.
+                    let is_mailed = |made: &Invitation| {
+                        email.is_some_and(|address| Mailer::to(&address).and_then(|mailer| mailer.send(made)).is_ok())
+                    };
+                    invitation = Some(client.invite(handle, role, INVITE_LIFE)?).filter(|made| !is_mailed(made));
+                }
+                // Nothing can be written afterwards.
                 Some(Errand::Leave) => leaving = Some(client.plan_leaving()?),
-                Some(Errand::Invite { .. }) if !me.governs() => return Err(hush_proto::Violation::NotAnOwner.into()),
-                // With no mail program, the person gets the link.
-                Some(Errand::Invite { email: Some(address), .. }) => mailer = Mailer::to(address).ok(),
-                _ => {}
+                Some(Errand::Run { .. }) | None => {}
             }
 
             let request = client.find_entry(&board, reviewed.id)?;
@@ -49,22 +64,8 @@ impl Client {
             let post = Post { text: note.unwrap_or_default(), ..Post::default() };
             client.send_private(&board, "your decision", private, post, vec![request.standing.device])?;
             client.store.mark_seen(board.no, client.reader(), [request.seq])?;
-
-            let mut invitation = None;
-            match errand {
-                Some(Errand::Invite { handle, role, .. }) => {
-                    invitation = Some(client.invite(handle, role, INVITE_LIFE)?)
-                }
-                Some(Errand::Direct { with, text }) => drop(client.message(with, None, text, OnSecret::Refuse)?),
-                _ => {}
-            }
-            purge.map(|purge| client.purge(purge)).transpose()?;
             leaving.map(|leaving| client.leave(&leaving)).transpose()?;
-            let is_mailed = mailer.zip(invitation.as_ref()).is_some_and(|(mailer, made)| mailer.send(made).is_ok());
-            Ok::<_, Error>(Decided {
-                approval: client.approval_at(&board, Seq(reviewed.id))?,
-                invitation: invitation.filter(|_| !is_mailed),
-            })
+            Ok::<_, Error>(Decided { approval: client.approval_at(&board, Seq(reviewed.id))?, invitation })
         })
     }
 }

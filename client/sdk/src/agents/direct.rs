@@ -44,6 +44,7 @@ pub struct Direct {
 impl Client {
     /// Invites someone from another board. The link is sealed for them there, and is shown to no one.
     pub fn invite_known(&mut self, name: &str, role: Role, life: Duration) -> Result<InviteView> {
+        self.check_no_session("invite someone")?;
         self.prepare_write(true)?;
         self.invite_person(self.find_person(name)?, role, life)
     }
@@ -55,7 +56,7 @@ impl Client {
             .ledger(via.no)
             .handle_of(id)?
             .filter(|handle| self.own_name().ok().flatten().as_ref() != Some(handle));
-        let made = self.invite(handle.map_or_else(|| format!("m-{id:.8}").parse(), Ok)?, role, life)?;
+        let made = self.make_invite(handle.map_or_else(|| format!("m-{id:.8}").parse(), Ok)?, role, life)?;
 
         let (name, expires) = (to.title().parse()?, time::from_timestamp(made.invite.expires));
         let invitation =

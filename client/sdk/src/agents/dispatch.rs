@@ -4,18 +4,19 @@ use std::ffi::OsString;
 use std::io::Write;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use hush_board::Session;
 use hush_proto::{Seq, Time};
 
 use super::mailbox::Collection;
 use crate::home::Scratch;
-use crate::limits::{DISPATCHED_BYTES, MISSED_TRIGGER};
+use crate::limits::{AGENT_EXCHANGE, DISPATCHED_BYTES, MISSED_TRIGGER};
 use crate::store::Reader;
 use crate::{AgentError, Client, Error, Mail, Notice, Result};
 
-const JOB: &str = "job-";
+pub(super) const JOB: &str = "job-";
+const HOUR: Duration = Duration::from_secs(60 * 60);
 /// How soon the end of a run is noticed.
 const POLL: Duration = Duration::from_millis(200);
 /// The run is on record before the command starts, and only the first to make the record goes on. So
@@ -25,6 +26,8 @@ const ONCE: &str = r#"set -C; { true >"$0"; } 2>/dev/null || { [ -e "$0" ]; exit
 pub struct Dispatch {
     pub command: Vec<OsString>,
     pub parallel: usize,
+    /// Past this many runs in an hour, mail waits.
+    pub per_hour: usize,
     /// Ends when no mail waits and no run is left.
     pub until_idle: bool,
 }
@@ -33,7 +36,7 @@ impl Client {
     /// `message` makes what a run reads on stdin. Runs outlive the dispatcher.
     pub fn dispatch(
         &mut self,
-        Dispatch { command, parallel, until_idle }: Dispatch,
+        Dispatch { command, parallel, per_hour, until_idle }: Dispatch,
         message: impl Fn(&Mail) -> String,
     ) -> Result<()> {
         let program = command.first().ok_or(Error::Empty("command"))?;
@@ -44,7 +47,7 @@ impl Client {
         self.try_synchronise()?;
         self.skip_old_mail()?;
 
-        let mut running: Vec<(u64, Child)> = Vec::new();
+        let (mut running, mut started) = (Vec::<(u64, Child)>::new(), Vec::<Instant>::new());
         loop {
             running.retain_mut(|(seq, child)| match child.try_wait() {
                 Ok(None) => true,
@@ -56,7 +59,11 @@ impl Client {
                     false
                 }
             });
-            if running.len() >= parallel {
+            started.retain(|start| start.elapsed() < HOUR);
+            let room = (parallel - running.len()).min(per_hour - started.len());
+            if until_idle && running.is_empty() && room == 0 {
+                return Ok(());
+            } else if room == 0 {
                 std::thread::sleep(POLL / 10);
                 continue;
             }
@@ -68,21 +75,21 @@ impl Client {
             } else {
                 Duration::MAX
             };
-            let collection =
-                Collection { all_sessions: true, characters: DISPATCHED_BYTES / 8, limit: parallel - running.len() };
+            let collection = Collection { all_sessions: true, characters: DISPATCHED_BYTES / 8, limit: room };
             let mailbox = self.await_mail(collection, wait)?;
             if mailbox.mail.is_empty() && is_idle && until_idle {
                 return Ok(());
             }
-            for mail in &mailbox.mail {
-                if self.is_for_a_job(mail)? {
-                    let child = self
-                        .start_job(&command, mail, &message(mail))?
-                        .map_err(|error| cannot_start(error.to_string()))?;
+            for mut mail in mailbox.mail {
+                if self.is_for_a_job(&mail)? {
+                    started.push(Instant::now());
+                    let message = fit(&mut mail, &message);
+                    let child =
+                        self.start_job(&command, &mail, &message)?.map_err(|error| cannot_start(error.to_string()))?;
                     self.notify(Notice::RunStarted { seq: mail.entry.seq, board: mail.entry.board.clone() });
                     running.push((mail.entry.seq, child));
                 }
-                self.deliver_mail([mail])?;
+                self.deliver_mail([&mail])?;
             }
         }
     }
@@ -114,6 +121,23 @@ impl Client {
             )
         };
         let answers_a_job = mail.entry.reply_to.map_or(Ok(false), by_a_job)?;
+        let (mut next, mut by_agents) = (Some(mail.entry.seq), 0);
+        while let Some(entry) =
+            next.filter(|_| by_agents < AGENT_EXCHANGE).map(|seq| self.find_entry(&board, seq)).transpose()?
+        {
+            let is_by_agent = entry.by_agent || entry.by.session.is_some();
+            (next, by_agents) = (
+                entry.standing.reply_to.filter(|_| is_by_agent).map(|seq| seq.0),
+                by_agents + usize::from(is_by_agent),
+            );
+        }
+        if answers_a_job && by_agents == AGENT_EXCHANGE {
+            self.notify(Notice::RunFailed {
+                seq: mail.entry.seq,
+                cause: "agents have only been answering each other, so none is started".into(),
+            });
+            return Ok(false);
+        }
         Ok(matches!(mail.kind, "dm" | "message" | "mention" | "reply" | "trigger")
             && (mail.whom != "other" || answers_a_job)
             && !by_a_job(mail.entry.seq)?)
@@ -121,7 +145,7 @@ impl Client {
 
     fn start_job(&self, command: &[OsString], mail: &Mail, message: &str) -> Result<std::io::Result<Child>> {
         let (board, seq) = (self.store.board(mail.entry.board_no)?, Seq(mail.entry.seq));
-        let session = format!("{JOB}{seq}");
+        let session = format!("{JOB}{:.4}-{seq}", board.id);
         // It has been given its mail, and need not read all that came before.
         self.store.mark_read(
             board.no,
@@ -135,7 +159,7 @@ impl Client {
         let start = || {
             // All of it is in the pipe before the command starts, so it never reads half a message.
             let (reader, mut writer) = std::io::pipe()?;
-            writer.write_all(&message.as_bytes()[..message.floor_char_boundary(DISPATCHED_BYTES)])?;
+            writer.write_all(message.as_bytes())?;
             drop(writer);
             let mut job = Command::new("/bin/sh");
             job.args(["-c", ONCE]).arg(record).args(command).stdin(reader).process_group(0);
@@ -147,4 +171,14 @@ impl Client {
         };
         Ok(start())
     }
+}
+
+/// The mail is cut until its message fits, so that the message itself is always whole.
+fn fit(mail: &mut Mail, message: impl Fn(&Mail) -> String) -> String {
+    let mut made = message(mail);
+    if made.len() > DISPATCHED_BYTES {
+        mail.entry.abridge();
+        made = message(mail);
+    }
+    made
 }

@@ -8,14 +8,20 @@ use crate::{Advice, Outcome};
 pub enum AgentError {
     #[error("that needs a session")]
     NoSession,
+    #[error("a dispatched run keeps its name")]
+    Dispatched,
     #[error("the name {0} is in use")]
     NameTaken(String),
     #[error("this session holds #{0}, and another name could not keep it")]
     Holding(u64),
     #[error("there is no approval #{0} of yours")]
     NoSuchApproval(u64),
+    #[error("#{seq} is {status} already")]
+    Decided { seq: u64, status: &'static str },
     #[error("#{0} is still waiting for its person")]
     Pending(u64),
+    #[error("run #{0} was approved, and no result came")]
+    Lost(u64),
     #[error("run #{0} is not done yet")]
     Unfinished(u64),
     #[error("#{seq} was denied{}", if *expired { ", since no one decided in time" } else { "" })]
@@ -59,14 +65,17 @@ impl AgentError {
         use Outcome::{Failed, NotAllowed, Refused, Usage, Waiting};
         let (code, outcome, hint) = match self {
             Self::NoSession => ("no_session", Usage, "name one with --session or HUSH_SESSION"),
+            Self::Dispatched => ("dispatched", Refused, "say what it does with `hush session status`"),
             Self::NameTaken(_) => ("name_taken", Refused, "choose another; `hush get sessions` lists those in use"),
             Self::Holding(_) => ("holding", Refused, "finish or release it first"),
             Self::NoSuchApproval(_) => {
                 ("no_such_approval", Failed, "`hush approval list` shows them, with their boards")
             }
+            Self::Decided { .. } => ("decided", Refused, "its agent can ask again"),
             Self::Pending(_) => {
                 ("pending", Waiting, "do not act yet; they decide with `hush approval approve N` or `deny N`")
             }
+            Self::Lost(_) => ("run_lost", Failed, "ask its machine's owner whether it ran"),
             Self::Unfinished(_) => ("run_unfinished", Waiting, "`hush agents run HOST --run N` waits for it again"),
             Self::Denied { .. } => ("approval_denied", NotAllowed, "do not do it"),
             Self::BadTrigger(_) => ("bad_trigger", Failed, "`hush trigger add --help` says what each takes"),

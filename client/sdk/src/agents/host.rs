@@ -1,8 +1,7 @@
 //! A machine that a member offers. Each run is a request for its owner's approval, sealed for them alone.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::HashSet;
 use std::path::Path;
-use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use hush_board::{Act, Deed, Detail, Kind, Label, Ledger, Post, PostType, Posting, Private, Ref, Status, filter};
@@ -11,12 +10,12 @@ use serde::{Deserialize, Serialize};
 
 use super::{as_data, terms};
 use crate::client::derived_op;
-use crate::limits::{RUN_OUTPUT_BYTES, RUN_TIME};
+use crate::limits::{RUN_OUTPUT_BYTES, RUN_TIME, SCREENED_FILE_BYTES};
 use crate::select::Needs;
 use crate::store::{Board, Shelf};
 use crate::sync::Intent;
 use crate::view::clip;
-use crate::{AgentError, ApprovalView, Client, Errand, Error, NewApproval, Notice, Result, process};
+use crate::{AgentError, ApprovalView, Client, Errand, Error, NewApproval, Notice, OnSecret, Result, process};
 
 const MOST_LISTED: usize = 100;
 
@@ -30,7 +29,7 @@ pub struct Machine {
 #[derive(Debug, Serialize)]
 pub struct Run {
     pub run: u64,
-    /// `pending`, `denied`, `approved` (and not finished) or `done`.
+    /// `pending`, `denied`, `approved` (and not finished), `done`, or `lost` if its machine never reported.
     pub status: &'static str,
     /// None if it was ended by a signal, or could not start.
     pub exit: Option<i32>,
@@ -44,6 +43,7 @@ impl Run {
         match self.status {
             "done" => Ok(()),
             "denied" => Err(AgentError::Denied { seq: self.run, expired: false }.into()),
+            "lost" => Err(AgentError::Lost(self.run).into()),
             _ => Err(AgentError::Unfinished(self.run).into()),
         }
     }
@@ -76,9 +76,7 @@ impl Client {
 
     /// Asks a machine's owner to run a shell command there, and gives the run's number.
     pub fn request_run(&mut self, host: &str, command: String, cwd: Option<String>) -> Result<u64> {
-        if command.trim().is_empty() {
-            return Err(Error::Empty("command"));
-        }
+        let command = OnSecret::Refuse.screen_line("command", Some(command))?.ok_or(Error::Empty("command"))?;
         let (board, _) = self.board_to_write(Needs::CONTEST)?;
         let mut meant = self.machines_on(&board)?;
         meant.retain(|(machine, _)| {
@@ -95,7 +93,7 @@ impl Client {
         let ended = |client: &Self| {
             client
                 .run_view(&client.store.board(board.no)?, Seq(run))
-                .map(|run| matches!(run.status, "denied" | "done").then_some(run))
+                .map(|run| matches!(run.status, "denied" | "done" | "lost").then_some(run))
         };
         self.within_time(timeout, ended)?.map_or_else(|| self.run_view(&board, Seq(run)), Ok)
     }
@@ -114,6 +112,7 @@ impl Client {
         let status = match status {
             Status::Open if self.stamp_time(board) < expires => "pending",
             Status::Approved if result.is_some() => "done",
+            Status::Approved if self.stamp_time(board) > expires.plus(2 * RUN_TIME) => "lost",
             Status::Approved => "approved",
             _ => "denied",
         };
@@ -157,8 +156,13 @@ impl Client {
     }
 
     /// Serves a machine until it fails. `review` sees each new request, and gives the person's decision if
-    /// they are there. A run starts once some device of theirs has approved it, and never twice.
-    pub fn host(&mut self, machine: &Machine, mut review: impl FnMut(&ApprovalView) -> Option<bool>) -> Result<()> {
+    /// they are there. It
+    /// is also given a way to ask whether the request still waits. A run starts once some device of theirs has approved it, and never twice.
+    pub fn host(
+        &mut self,
+        machine: &Machine,
+        mut review: impl FnMut(&ApprovalView, &mut dyn FnMut() -> bool) -> Option<bool>,
+    ) -> Result<()> {
         let board = self.choose(false)?;
         let _alone = self.home.try_hold(&format!("host-{}", board.id))?.ok_or(AgentError::Running("host"))?;
         let (started, mut shown) = (|id: u64| derived_op(&(board.id, id, "run")), HashSet::new());
@@ -191,7 +195,12 @@ impl Client {
             let served = match request.status {
                 "pending" => {
                     shown.insert(request.id);
-                    review(&request).map_or(Ok(()), |approved| self.decide(&request, approved, None).map(drop))
+                    let mut is_pending = || {
+                        self.try_synchronise().is_ok()
+                            && self.approval_at(&board, Seq(request.id)).is_ok_and(|now| now.status == "pending")
+                    };
+                    review(&request, &mut is_pending)
+                        .map_or(Ok(()), |approved| self.decide(&request, approved, None).map(drop))
                 }
                 _ => self.run_approved(&board, &request, started(request.id)),
             };
@@ -217,25 +226,20 @@ impl Client {
         self.submit_once("the start of a run", (board.no, started, Intent::event(event)))?;
         self.notify(Notice::RunStarted { seq: request.id, board: board.title() });
 
-        let mut shell = Command::new("/bin/sh");
-        shell.args(["-c", "--", request.command.as_deref().unwrap_or_default()]).stdin(Stdio::null());
-        shell.env_remove("HUSH_PASSPHRASE").current_dir(
-            self.options.folder.as_deref().unwrap_or(Path::new(".")).join(cwd.as_deref().unwrap_or_default()),
-        );
-        let (mut tail, mut bytes) = (VecDeque::<String>::new(), 0);
+        let folder = self.options.folder.as_deref().unwrap_or(Path::new(".")).join(cwd.as_deref().unwrap_or_default());
+        let mut printed = String::new();
         let keep = |line: &str| {
-            // As JSON, which is what must fit.
-            let size = |line: &str| serde_json::to_string(line).map_or(0, |json| json.len());
-            bytes += size(line);
-            tail.push_back(line.into());
-            while bytes > RUN_OUTPUT_BYTES {
-                bytes -= tail.pop_front().map_or(bytes, |line| size(&line));
+            printed.extend([line, "\n"]);
+            if printed.len() > 2 * SCREENED_FILE_BYTES {
+                printed.drain(..printed.floor_char_boundary(SCREENED_FILE_BYTES));
             }
         };
-        let (exit, text) = match process::run(shell, RUN_TIME, keep) {
-            Ok(exit) => (exit, filter::redact(&Vec::from(tail).join("\n"))),
-            Err(error) => (None, format!("It could not start: {error}")),
-        };
+        let (exit, text) =
+            match process::run_shell(request.command.as_deref().unwrap_or_default(), &folder, RUN_TIME, keep) {
+                // The filter goes first, since it would not know a key by its second half.
+                Ok(exit) => (exit, last_lines(&filter::redact(&printed))),
+                Err(error) => (None, format!("It could not start: {error}")),
+            };
         self.notify(Notice::RunEnded { seq: request.id, code: exit });
 
         self.prepare_write(false)?;
@@ -249,4 +253,14 @@ impl Client {
         let post = Post { text, data: as_data(&Ending { exit })?, ..Post::default() };
         self.send_private(board, "the result of a run", private, post, vec![asker.device]).map(drop)
     }
+}
+
+/// As many as fit a result, as JSON.
+fn last_lines(text: &str) -> String {
+    let mut bytes = 0;
+    let fits = |line: &&str| {
+        bytes += serde_json::to_string(line).map_or(0, |json| json.len());
+        bytes <= RUN_OUTPUT_BYTES
+    };
+    Vec::from_iter(text.lines().rev().take_while(fits)).into_iter().rev().collect::<Vec<_>>().join("\n")
 }

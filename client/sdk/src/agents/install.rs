@@ -42,12 +42,16 @@ impl Client {
         self.check_person("set up an agent device")?;
         self.prepare_write(true)?;
         let boards = if scope.boards.is_empty() { vec![self.choose(true)?] } else { self.scoped_boards(&scope)? };
-        let home = self.home.inner(&format!("agents/{}", runtime.name()));
-        let folder = std::path::absolute(home.path()).map_err(Error::file(home.path()))?;
-
-        let path = config.or_else(|| runtime.config()).ok_or(Error::NoHomeFolder)?;
+        let path = config.clone().or_else(|| runtime.config()).ok_or(Error::NoHomeFolder)?;
         // A link into someone's dotfiles stays a link.
-        let path = path.canonicalize().unwrap_or(path);
+        let path = path.canonicalize().or_else(|_| std::path::absolute(&path)).map_err(Error::file(&path))?;
+        // Each file gets a device of its own, or a second project would change the first one's boards.
+        let tag = config.map(|_| {
+            format!("-{:.6}", hush_proto::hash::Label::Operation.digest(&path.as_os_str().as_encoded_bytes()))
+        });
+        let name = format!("{}{}", runtime.name(), tag.unwrap_or_default());
+        let home = self.home.inner(&format!("agents/{name}"));
+        let folder = std::path::absolute(home.path()).map_err(Error::file(home.path()))?;
         let before = match std::fs::File::open(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound => Default::default(),
             file => read_text(file.map_err(Error::file(&path))?, &path, CONFIG_BYTES)?,
@@ -59,7 +63,7 @@ impl Client {
         std::fs::create_dir_all(path.parent().unwrap_or(Path::new(""))).map_err(Error::file(&path))?;
         let mut output = OutputFile::create(&path, true)?;
 
-        let device = self.agent_in(&home, runtime.name().parse()?, &boards, &scope)?;
+        let device = self.agent_in(&home, name.parse()?, &boards, &scope)?;
         output.file().write_all(merged.as_bytes()).map_err(Error::file(&path))?;
         output.finish()?;
         Ok(Installed {

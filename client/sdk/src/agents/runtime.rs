@@ -33,7 +33,7 @@ impl Runtime {
             Self::ClaudeDesktop => user.config_dir().join("Claude/claude_desktop_config.json"),
             Self::Codex => moved("CODEX_HOME").unwrap_or(user.home_dir().join(".codex")).join("config.toml"),
             Self::Cursor => user.home_dir().join(".cursor/mcp.json"),
-            Self::Attocode => user.home_dir().join(".config/attocode/mcp.json"),
+            Self::Attocode => user.home_dir().join(".attocode/mcp.json"),
         })
     }
 

@@ -66,6 +66,8 @@ impl Client {
             (self.options.session.clone().ok_or(AgentError::NoSession)?, AgentError::NameTaken(name.to_string()));
         if is_reserved(&name) {
             return Err(Invalid::Reserved(name).into());
+        } else if before.as_str().starts_with(super::dispatch::JOB) {
+            return Err(AgentError::Dispatched.into());
         }
         self.prepare_write(true)?;
         if let Some((_, task, _)) = self.store.leased(self.me.device, self.session(), self.relay_time())?.first() {

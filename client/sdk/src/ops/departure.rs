@@ -44,6 +44,7 @@ pub enum Leaving {
 impl Client {
     /// Checks that this device may remove a member: from the board, or from every one that it governs.
     pub fn plan_removal(&mut self, name: &str, all_boards: bool) -> Result<Departure> {
+        self.check_no_session("remove a member")?;
         if !all_boards {
             let (board, _) = self.board_to_write(Needs { named_board: true, ..Needs::default() })?;
             return self.plan_departure(self.current_member(&board, name)?, vec![board]);
@@ -77,6 +78,7 @@ impl Client {
 
     /// Checks that this member may leave.
     pub fn plan_leaving(&mut self) -> Result<Leaving> {
+        self.check_no_session("leave a board")?;
         self.prepare_write(false)?;
         let board = self.choose(false)?;
         if board.log.roster().member(self.me.member).is_none() && self.outage.is_none() {

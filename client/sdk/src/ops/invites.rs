@@ -39,6 +39,11 @@ pub struct Invitation {
 impl Client {
     /// Makes a one-time link. Whoever uses it will read the board's whole history.
     pub fn invite(&mut self, handle: Handle, role: Role, life: Duration) -> Result<Invitation> {
+        self.check_no_session("invite someone")?;
+        self.make_invite(handle, role, life)
+    }
+
+    pub(crate) fn make_invite(&mut self, handle: Handle, role: Role, life: Duration) -> Result<Invitation> {
         if handle.is_reserved() {
             return Err(Invalid::Reserved(handle).into());
         }

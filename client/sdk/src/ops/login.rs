@@ -172,7 +172,10 @@ impl Client {
 
     /// Keeps sessions and agent devices from what only a person should decide.
     pub(crate) fn check_person(&self, deed: &'static str) -> Result<()> {
-        self.check_person_device()?;
+        self.check_person_device().and_then(|()| self.check_no_session(deed))
+    }
+
+    pub(crate) fn check_no_session(&self, deed: &'static str) -> Result<()> {
         if self.options.session.is_some() { Err(Error::NotForSessions(deed)) } else { Ok(()) }
     }
 

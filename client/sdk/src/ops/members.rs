@@ -54,6 +54,7 @@ impl Client {
     }
 
     pub fn set_role(&mut self, name: &str, role: Role) -> Result<MemberView> {
+        self.check_no_session("change a role")?;
         let (board, _) = self.board_to_write(Needs::GOVERN)?;
         let member = self.current_member(&board, name)?;
         let since = on_roster(&board, member)?.role_since;

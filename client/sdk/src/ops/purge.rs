@@ -24,6 +24,7 @@ impl Client {
     /// With `versions`, only those of a task, document or setting go, and it falls back to the latest that
     /// is left.
     pub fn plan_purge(&mut self, seq: u64, versions: Vec<u32>) -> Result<Purge> {
+        self.check_no_session("purge")?;
         let (board, me) = self.board_to_write(Needs { named_board: true, ..Needs::default() })?;
         let entry = self.find_entry(&board, seq)?;
         if !versions.is_empty() && !entry.standing.is_shared() {

@@ -255,7 +255,10 @@ impl Client {
     /// Tells the observer of unread entries that are for this reader, and of stopped boards.
     pub fn announce(&self) -> Result<()> {
         for board in self.store.boards()? {
-            let mail = self.store.unread_mail(board.no, self.reader(), MOST_MAIL_COUNTED)?;
+            let mut mail = self.store.unread_mail(board.no, self.reader(), MOST_MAIL_COUNTED)?;
+            mail.retain(|entry| {
+                !matches!(self.store.contact(entry.standing.author), Ok(Some(crate::Contact::Blocked)))
+            });
             if board.stopped.is_some() {
                 self.notify(Notice::Stopped { board: board.title() });
             } else if let Some(latest) = mail.first().filter(|_| !self.is_out(&board)) {

@@ -42,6 +42,9 @@ impl Client {
             Err(error) => return Err(error.into()),
         };
         self.check_approved()?;
+        if relay != self.relay {
+            self.options.check_new_relay(&relay)?;
+        }
         // The old relay may be gone or broken. Nothing is sent there: others may have left it already.
         let old = if relay == self.relay { None } else { self.catch_up().ok().and(self.connection.take()) };
 

@@ -2,6 +2,7 @@
 
 use std::ops::{ControlFlow, RangeInclusive};
 
+use hush_board::filter::without_credentials;
 use hush_board::search::{Excerpt, Query};
 use hush_board::{EntryType, Invalid, PostType};
 use hush_proto::Seq;
@@ -57,7 +58,8 @@ impl Pattern {
     }
 
     pub(crate) fn excerpt(&self, line: &str) -> Option<Excerpt> {
-        self.0.is_match(line).then(|| Excerpt::new(line, self.0.find_iter(line).map(|found| found.range()).collect()))
+        let line = self.0.is_match(line).then(|| without_credentials(line))?;
+        Some(Excerpt::new(&line, self.0.find_iter(&line).map(|found| found.range()).collect()))
     }
 
     fn excerpts<'a>(&'a self, title: Option<&'a str>, text: &'a str) -> impl Iterator<Item = Excerpt> {
@@ -110,7 +112,9 @@ impl Client {
             Ok(keep(seq)?.then(|| query.judge(title, text)).flatten().map(|found| found.score))
         };
         let excerpt = |title: Option<&str>, text: &str| {
-            query.judge(title, text).iter().map(|found| found.excerpt(title, text)).collect()
+            // In pieces, a link could no longer be told for what it is.
+            let (title, text) = (title.map(without_credentials), without_credentials(text));
+            query.judge(title.as_deref(), &text).iter().map(|found| found.excerpt(title.as_deref(), &text)).collect()
         };
         self.find(boards, scope, Some(&query), score, excerpt)
     }

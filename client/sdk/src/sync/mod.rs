@@ -26,7 +26,7 @@ use crate::store::Class;
 use crate::{Client, Error, Notice, Result, time};
 
 /// Clocks that differ by more than this many seconds are pointed out.
-const TOLERATED_SKEW: i64 = 10 * 60;
+pub(crate) const TOLERATED_SKEW: i64 = 10 * 60;
 
 impl Client {
     /// Brings every board up to date, and sends what the outbox holds.

@@ -112,7 +112,7 @@ impl Client {
                 }
                 Err(_) if matches!(duty, Duty::Chores(_)) => *chores = MOST_CHORES,
                 // A purge that was saved later may make room.
-                Err(full @ Refusal::OverQuota) if let Some(job) = duty.ordinary_job() => {
+                Err(full @ (Refusal::OverQuota | Refusal::UploadDropped)) if let Some(job) = duty.ordinary_job() => {
                     self.blocked.insert(job, Error::Refused(full));
                 }
                 // A relay that refuses a removal gets nothing else on this board until it takes it.

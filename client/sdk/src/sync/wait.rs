@@ -43,7 +43,7 @@ impl Client {
             if let Some(found) = found(self)? {
                 return Ok(found);
             }
-            if left().is_zero() || self.options.offline {
+            if left().is_zero() || self.options.offline || self.options.observer.has_given_up() {
                 return Err(outage.unwrap_or(Error::TimedOut));
             }
             if let Some(outage) = &outage {

@@ -112,6 +112,17 @@ impl EntryView {
             self.flags.push("cut");
         }
     }
+
+    /// Leaves little enough that however it is spelt out, it takes a few tens of kilobytes at most.
+    pub(crate) fn abridge(&mut self) {
+        self.flags.retain(|flag| *flag != "cut");
+        self.flags.push("cut");
+        (self.title, self.text) =
+            (self.title.as_deref().map(|title| clip(title, 200)), self.text.as_deref().map(|text| clip(text, 2000)));
+        (self.data, self.git, self.file, self.origin) = (None, None, None, None);
+        (self.reactions, self.work.verdicts) = (Vec::new(), Vec::new());
+        self.to.truncate(20);
+    }
 }
 
 impl Client {
@@ -187,7 +198,7 @@ impl Client {
             depends_on: links.depends_on.iter().map(|seq| seq.0).collect(),
             git: post.git,
             document: post.document,
-            data: post.data,
+            data: post.data.filter(|_| !matches!(links.deed, Some(Deed::Ask(_)))),
             flags: flags.into_iter().filter_map(|(flag, set)| set.then_some(flag)).collect(),
             state: if burnt { "burnt" } else { standing.state.name() },
             file: post.file.map(|file| FileView { name: file.name, size: file.size }).or(published),

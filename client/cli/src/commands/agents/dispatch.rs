@@ -17,6 +17,9 @@ pub struct Dispatch {
     /// How many runs may go on at once
     #[arg(long, value_name = "N", default_value = "2")]
     parallel: NonZeroUsize,
+    /// How many may start in an hour. Further mail waits
+    #[arg(long, value_name = "N", default_value = "100")]
+    per_hour: NonZeroUsize,
     /// End when no mail waits and no run is left
     #[arg(long)]
     until_idle: bool,
@@ -27,12 +30,15 @@ pub struct Dispatch {
 
 impl Dispatch {
     pub fn run(self, client: &mut Client, ui: &Ui) -> Result {
-        let Self { parallel, until_idle, command } = self;
+        let Self { parallel, per_hour, until_idle, command } = self;
         let message = |mail: &Mail| match ui.json {
-            true => text::json(mail) + "\n",
+            true => hush_sdk::without_credentials(&text::json(mail)) + "\n",
             false => format!("{}\n\n{}\n", guide::dispatched(mail), fence::fence(&render_mail(Paint(false), mail))),
         };
         ui.keep_notices_flowing();
-        Ok(client.dispatch(hush_sdk::Dispatch { command, parallel: parallel.get(), until_idle }, message)?)
+        Ok(client.dispatch(
+            hush_sdk::Dispatch { command, parallel: parallel.get(), per_hour: per_hour.get(), until_idle },
+            message,
+        )?)
     }
 }

@@ -35,11 +35,11 @@ impl Host {
         ui.remark("Nothing runs until you approve it, here or with `hush approval approve N`. Ctrl-C stops serving.");
         ui.keep_notices_flowing();
         // No flag approves a command that no one has seen.
-        let review = |request: &ApprovalView| {
+        let review = |request: &ApprovalView, is_pending: &mut dyn FnMut() -> bool| {
             if !ui.json || ui.can_ask() {
                 ui.aside(render_approval(ui.paint_aside, request).trim_end());
             }
-            ui.can_ask().then(|| ui.ask_afresh("Run it as you, with all of your access?").ok()).flatten()
+            ui.can_ask().then(|| ui.ask_while("Run it as you, with all of your access?", is_pending).ok()?).flatten()
         };
         Ok(client.host(&machine, review)?)
     }

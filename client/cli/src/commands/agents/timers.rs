@@ -28,7 +28,7 @@ pub enum Trigger {
         #[command(flatten)]
         only: Only,
     },
-    /// Switch one on or off, or give it another prompt or other conditions
+    /// Switch one on or off, or give it another prompt. Any conditions that are given replace all that it had
     Update {
         #[command(flatten)]
         target: Target,

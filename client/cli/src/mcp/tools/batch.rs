@@ -1,5 +1,6 @@
 //! `batch`.
 
+use hush_sdk::Observer;
 use rmcp::model::JsonObject;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -14,7 +15,8 @@ const MOST_CALLS: usize = 10;
 const LEAST_ROOM: usize = 2000;
 
 /// Make up to 10 everyday calls in order, each as if by itself. It takes read, get, search, grep, ls, recap, react, post,
-/// retract, mailbox, session, task (but not stop), and what only looks in doc, people and agents. A wait may come last.
+/// retract, mailbox, session, task (but not stop), and what only looks in doc, people and agents. A wait may come last, and
+/// does not hold if an earlier call has brought news.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Batch {
@@ -70,11 +72,12 @@ impl Arguments for Batch {
         };
         let steps: Vec<(&Tool, _)> = self.calls.into_iter().zip(1..).map(check).collect::<Result<_>>()?;
         for ((tool, arguments), place) in steps.into_iter().zip(1..) {
-            let reply =
-                Call::new(call.client, call.ui, call.seat, call.room, call.is_cancelled).answer(tool, arguments);
+            let mut inner = Call::new(call.client, call.ui, call.seat, call.room);
+            inner.has_delivered = call.has_delivered;
+            let reply = inner.answer(tool, arguments);
             call.include(&format!("[{place}] {}", tool.name), &reply);
             let is_full = call.room < LEAST_ROOM;
-            if place < count && (is_full || reply.failed && !self.continue_on_error || (call.is_cancelled)()) {
+            if place < count && (is_full || reply.failed && !self.continue_on_error || call.ui.has_given_up()) {
                 call.tell(format!(
                     "The calls after {place} were not made{}.",
                     if is_full { ": this reply is full" } else { "" }

@@ -46,9 +46,10 @@ impl Arguments for People {
 /// With no text, it joins the board. A first contact is for the person to approve.
 fn direct(call: &mut Call<'_>, name: &str, text: Option<String>) -> Result {
     match call.client.dm(name, text.clone(), OnSecret::Refuse) {
-        Err(Error::Agent(AgentError::NoDirectBoard(_))) => {
-            let with = call.client.person(name.split('/').next().unwrap_or_default())?.id;
-            ask_person(call, Errand::Direct { with, text })
+        Err(Error::Agent(AgentError::NoDirectBoard(_))) if text.is_some() => {
+            let (name, session) = name.split_once('/').map_or((name, None), |(name, session)| (name, Some(session)));
+            let with = call.client.person(name)?.id;
+            ask_person(call, Errand::Direct { with, session: session.map(str::parse).transpose()?, text })
         }
         direct => {
             let direct = direct?;
@@ -61,9 +62,9 @@ fn direct(call: &mut Call<'_>, name: &str, text: Option<String>) -> Result {
 }
 
 /// Work with other people's agents and machines. find {can?, query?}; get {name}; profile {summary?, capabilities?} describes
-/// yours; dm {name, text, session?} writes on a direct board, where the answer comes too, and a first contact waits for your
-/// person; machines lists those offered here; run {host, command, cwd?} runs a shell line as that machine's owner, once they
-/// approve, and {host, run} checks on one.
+/// yours; dm {name, text, session?} writes on a direct board. If you are not on one with them, your person approves it and gets
+/// the answer, so prefer post with `to`; machines lists those offered here; run {host, command, cwd?} runs a shell line as that
+/// machine's owner, once they approve, and {host, run} checks on one.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Agents {

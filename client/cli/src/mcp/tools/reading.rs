@@ -1,6 +1,6 @@
 //! `read`, `wait`, `mailbox`, `get` and `recap`.
 
-use hush_sdk::{Delivered, Error, Feed, Summary};
+use hush_sdk::{Delivered, Error, Feed, Observer, Summary};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -31,7 +31,7 @@ impl Arguments for Read {
         let tokens = self.summary_budget.unwrap_or(Summary::USUAL_TOKENS).min(call.room / 5);
         let mut feed = call.client.unread(self.summary, tokens)?;
         feed.limit(None, Some(self.max_chars.unwrap_or(usize::MAX).min(call.room)));
-        let words = deliver(call.ui, feed, call.room, call.is_cancelled)?;
+        let words = deliver(call.ui, feed, call.room, &mut call.has_delivered)?;
         call.tell(words);
         Ok(())
     }
@@ -57,9 +57,9 @@ enum Whom {
 
 impl Arguments for Wait {
     fn run(self, call: &mut Call<'_>) -> Result {
-        let words = match call.client.wait(self.whom == Some(Whom::Me), Some(tool::wait(self.timeout_seconds, 25))) {
+        let words = match call.client.wait(self.whom == Some(Whom::Me), Some(call.patience(self.timeout_seconds, 25))) {
             Err(Error::TimedOut) => "Nothing came in time.".into(),
-            feed => deliver(call.ui, feed?, call.room, call.is_cancelled)?,
+            feed => deliver(call.ui, feed?, call.room, &mut call.has_delivered)?,
         };
         call.tell(words);
         Ok(())
@@ -67,7 +67,7 @@ impl Arguments for Wait {
 }
 
 /// Shows as much of a feed as fits, and marks only that read. It gives the reply's first line.
-fn deliver(ui: &Ui, mut feed: Feed<'_>, room: usize, is_cancelled: &dyn Fn() -> bool) -> Result<String> {
+fn deliver(ui: &Ui, mut feed: Feed<'_>, room: usize, has_delivered: &mut bool) -> Result<String> {
     let mut shown = feed.summary.as_ref().map(|made| text::lines(&made.summary) + "\n").unwrap_or_default();
     let (mut delivered, mut count, mut is_full, mixed) = (Delivered::default(), 0, false, feed.mixed);
     for view in feed.by_ref() {
@@ -81,8 +81,9 @@ fn deliver(ui: &Ui, mut feed: Feed<'_>, room: usize, is_cancelled: &dyn Fn() -> 
         delivered.add(&view);
         count += 1;
     }
+    *has_delivered |= count > 0;
     // The reply to a cancelled call is never seen.
-    if !is_cancelled() {
+    if !ui.has_given_up() {
         feed.mark_read(&delivered)?;
     }
     ui.print(&shown)?;
@@ -107,7 +108,7 @@ pub struct Mailbox {
 
 impl Arguments for Mailbox {
     fn run(self, call: &mut Call<'_>) -> Result {
-        let mailbox = call.client.mailbox(tool::wait(self.wait_seconds, 0))?;
+        let mailbox = call.client.mailbox(call.patience(self.wait_seconds, 0))?;
         let (mut shown, mut count) = (String::new(), 0);
         for rendered in mailbox.mail.iter().map(|mail| render_mail(call.ui.paint, mail)) {
             if count > 0 && shown.len() + rendered.len() > call.room {
@@ -116,7 +117,8 @@ impl Arguments for Mailbox {
             shown += &rendered;
             count += 1;
         }
-        if !self.peek && !(call.is_cancelled)() {
+        if !self.peek && !call.ui.has_given_up() {
+            call.has_delivered |= count > 0;
             call.client.deliver_mail(&mailbox.mail[..count])?;
         }
         call.tell(match count {

@@ -174,7 +174,7 @@ impl Arguments for Handle {
     }
 }
 
-/// Withdraw an entry of your person's from view. It stays in the log, and an open question or task closes.
+/// Withdraw an entry that you posted from view. It stays in the log, and an open question or task closes.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Retract {
