@@ -1,10 +1,14 @@
 //! `cargo bench -p hush-tests`: the figures of docs/performance.md, as Markdown tables.
 
+mod capacity;
 mod commands;
 mod corpus;
+mod crowd;
+mod distance;
 mod fixture;
 mod isolation;
 mod measure;
+mod peers;
 mod sync;
 mod throughput;
 mod tools;
@@ -22,6 +26,9 @@ struct Settings {
     /// Entries on each board
     #[arg(long, value_delimiter = ',', default_value = "1000,100000")]
     sizes: Vec<usize>,
+    /// Records that a relay is filled to
+    #[arg(long, value_delimiter = ',', default_value = "1000000")]
+    records: Vec<usize>,
     /// JSON Lines whose "text" fields the entries are made from [default: generated words]
     #[arg(long)]
     text: Option<PathBuf>,
@@ -44,6 +51,10 @@ enum Part {
     Tools,
     Relay,
     Isolation,
+    Peers,
+    Distance,
+    Connections,
+    Records,
 }
 
 fn main() {
@@ -51,10 +62,13 @@ fn main() {
     let wanted = |part| settings.only.is_empty() || settings.only.contains(&part);
     let mut corpus = Corpus::new(settings.text.as_deref());
 
-    if [Part::Sync, Part::Commands, Part::Work, Part::Tools].into_iter().any(wanted) {
+    if [Part::Sync, Part::Commands, Part::Work, Part::Tools, Part::Peers, Part::Distance].into_iter().any(wanted) {
         let boards: Vec<_> = settings.sizes.iter().map(|size| Fixture::new(*size, &mut corpus)).collect();
         if wanted(Part::Sync) {
             sync::report(&boards);
+        }
+        if wanted(Part::Peers) {
+            peers::report(&boards[boards.len() - 1], &mut corpus, settings.runs);
         }
         if wanted(Part::Work) {
             work::report(&boards, &corpus, settings.runs);
@@ -65,6 +79,15 @@ fn main() {
         if wanted(Part::Commands) {
             commands::report(&boards, &corpus, settings.runs);
         }
+        if wanted(Part::Distance) {
+            distance::report(&boards[boards.len() - 1]);
+        }
+    }
+    if wanted(Part::Connections) {
+        capacity::connections(&mut corpus);
+    }
+    if wanted(Part::Records) {
+        capacity::records(&settings.records, &mut corpus);
     }
     if wanted(Part::Relay) {
         throughput::report(&mut corpus);

@@ -25,10 +25,25 @@ pub fn time_and_memory(command: &mut Command) -> (Duration, Option<u64>) {
     (start.elapsed(), peak)
 }
 
+/// Does each piece of work on a thread of its own.
+pub fn together<T: Send>(work: Vec<T>, run: impl Fn(T) + Sync) -> Duration {
+    let start = Instant::now();
+    std::thread::scope(|scope| work.into_iter().for_each(|work| drop(scope.spawn(|| run(work)))));
+    start.elapsed()
+}
+
 pub fn peak_memory(process: u32) -> Option<u64> {
+    status_bytes(process, "VmHWM:")
+}
+
+pub fn memory(process: u32) -> Option<u64> {
+    status_bytes(process, "VmRSS:")
+}
+
+fn status_bytes(process: u32, field: &str) -> Option<u64> {
     let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
     let kibibytes: u64 =
-        status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?.split_whitespace().next()?.parse().ok()?;
+        status.lines().find_map(|line| line.strip_prefix(field))?.split_whitespace().next()?.parse().ok()?;
     Some(kibibytes * 1024)
 }
 
@@ -39,9 +54,13 @@ pub fn disk_use(path: &Path) -> u64 {
     }
 }
 
-pub fn median(mut times: Vec<Duration>) -> Duration {
+pub fn median(times: Vec<Duration>) -> Duration {
+    percentile(times, 50)
+}
+
+pub fn percentile(mut times: Vec<Duration>, share: usize) -> Duration {
     times.sort();
-    times[times.len() / 2]
+    times[times.len() * share / 100]
 }
 
 pub fn millis(time: Duration) -> String {

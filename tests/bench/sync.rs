@@ -43,7 +43,7 @@ fn new_device(board: &Fixture, name: &str) -> (Duration, Option<u64>) {
 }
 
 /// `join` fetches and verifies, and the next command has the key to decrypt and index with.
-fn new_member(board: &Fixture, name: &str) -> (Duration, Option<u64>) {
+pub fn new_member(board: &Fixture, name: &str) -> (Duration, Option<u64>) {
     let (owner, device) = (&board.members[0], board.device(name));
     let joining = time_and_memory(&mut device.command(&["join", &owner.field(&["invite", name], "/link")]));
     owner.sync();

@@ -2,29 +2,23 @@
 
 use std::time::{Duration, Instant};
 
-use hush_board::{Byline, Event, Kind, OpId, Post};
-use hush_keys::{EpochKey, random};
-use hush_proto::wire::{Cursor, Pass, Request, Response};
-use hush_proto::{Action, Parsed, Record, Role, Seq, Time};
+use hush_proto::wire::{Cursor, Request, Response};
+use hush_proto::{Record, Seq};
 use hush_sdk::{Client, NewPost, Options};
-use hush_tests::{Actor, Forge, Wire};
+use hush_tests::{Forge, Wire};
 
 use crate::corpus::Corpus;
+use crate::crowd::{Chain, Crowd};
 use crate::fixture::Fixture;
-use crate::measure::{heading, median, millis, rate, row};
+use crate::measure::{heading, median, millis, rate, row, together};
 
-const DEVICES: usize = 64;
-const APPENDS_EACH: usize = 400;
+pub const DEVICES: usize = 64;
+pub const APPENDS_EACH: usize = 400;
 const CLIENTS: usize = 16;
 const POSTS_EACH: usize = 100;
 
 pub fn report(corpus: &mut Corpus) {
     heading(["One board", "Result"].map(String::from));
-    row(
-        &format!("The relay alone: {DEVICES} devices, each waiting for its acknowledgement"),
-        [rate(DEVICES * APPENDS_EACH, relay_alone(corpus))],
-    );
-
     let board = Fixture::new(0, corpus);
     let mut clients: Vec<_> = (0..CLIENTS)
         .map(|number| Client::open(Options::in_home(&board.enrol(&format!("writer-{number}")).home)).unwrap())
@@ -50,55 +44,23 @@ pub fn report(corpus: &mut Corpus) {
 }
 
 /// The records are signed beforehand, and the devices ask for none back.
-fn relay_alone(corpus: &mut Corpus) -> Duration {
+pub fn relay_alone(corpus: &mut Corpus) -> Duration {
     let board = Fixture::new(0, corpus);
-    let (url, owner) = (format!("ws://{}", board.server.address), Actor::of(&board.members[0]));
-    let mut wire = Wire::open(&url, &owner);
-    let mut forge = wire.fetch(board.members[0].field(&["boards"], "/boards/0/id").parse().unwrap()).unwrap();
-
-    let join = |_| {
-        let (device, secret) = (Actor::stranger(), hush_keys::InviteSecret::generate());
-        let invite = owner.sign(
-            &forge.header(&owner, Action::Invite { key: secret.verify_key(), role: Role::Member, expires: Time::MAX }),
-        );
-        let link = Parsed::new(invite.clone()).unwrap().link();
-        wire.append(&mut forge, invite).unwrap();
-        let mut own = Wire::open(&url, &device);
-        let signature = secret.sign(&own.challenge.invite_digest(forge.board(), device.id));
-        own.call(&Request::Present(Pass::Invite { board: forge.board(), key: secret.verify_key(), signature }))
-            .unwrap();
-        let join = device.sign(&forge.header(&device, forge.joining(&device, &(secret, link))));
-        own.append(&mut forge, join).unwrap();
-        (device, own)
+    let Crowd { forge, members, .. } = Crowd::join(&board, DEVICES);
+    let sign = |(device, wire)| {
+        let mut chain = Chain::new(&forge, &device);
+        (wire, (0..APPENDS_EACH).map(|_| chain.post(corpus.text())).collect::<Vec<_>>())
     };
-    let devices: Vec<_> = (0..DEVICES).map(join).collect();
-    let work = devices.into_iter().map(|(device, wire)| (wire, chain(&forge, &device, corpus))).collect();
-
-    let cursor = Cursor { board: forge.board(), after: Seq(u64::MAX) };
-    together(work, |(mut wire, records)| {
-        for record in records {
-            let answer = wire.call(&Request::Append { cursor, records: vec![record], same_keys: false });
-            assert!(matches!(answer, Some(Response::Appended { verdict: Ok(()), .. })), "{answer:?}");
-        }
+    together(members.into_iter().map(sign).collect(), |(mut wire, records)| {
+        records.into_iter().for_each(|record| append(&mut wire, &forge, vec![record]))
     })
 }
 
-fn chain(forge: &Forge, device: &Actor, corpus: &mut Corpus) -> Vec<Record> {
-    let (key, mut prev) = (EpochKey::generate(), forge.header(device, Action::Event).prev);
-    let sign = |_| {
-        let kind = Kind::Post(Box::default());
-        let event =
-            Event::encode(OpId(random()), kind, &Byline::default(), &Post { text: corpus.text(), ..Post::default() });
-        let record =
-            device.sign_event(&hush_proto::Header { prev, ..forge.header(device, Action::Event) }, &key, &event);
-        prev = Parsed::new(record.clone()).unwrap().link();
-        record
-    };
-    (0..APPENDS_EACH).map(sign).collect()
-}
-
-fn together<T: Send>(work: Vec<T>, run: impl Fn(T) + Sync) -> Duration {
-    let start = Instant::now();
-    std::thread::scope(|scope| work.into_iter().for_each(|work| drop(scope.spawn(|| run(work)))));
-    start.elapsed()
+pub fn append(wire: &mut Wire, forge: &Forge, records: Vec<Record>) {
+    let answer = wire.call(&Request::Append {
+        cursor: Cursor { board: forge.board(), after: Seq(u64::MAX) },
+        records,
+        same_keys: false,
+    });
+    assert!(matches!(answer, Some(Response::Appended { verdict: Ok(()), .. })), "{answer:?}");
 }

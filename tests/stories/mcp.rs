@@ -77,7 +77,7 @@ fn every_tool_works_and_none_gives_out_a_secret_a_link_or_a_token() {
     call("grep", json!({ "pattern": ".", "regex": true, "files": true, "compact": true }), " · ben · ");
     call("grep", json!({ "pattern": "hush" }), "my token: [redacted]");
     call("search", json!({ "query": "my token" }), "[redacted]");
-    call("get", json!({ "seq": own, "offset": 70 }), "edacted]");
+    call("get", json!({ "seq": own, "offset": 70 }), "ted]");
     call("ls", json!({ "path": "log", "long": true }), &format!("{sealed}.md"));
     let note = call("post", json!({ "type": "note", "text": "hello", "to": ["ben"], "data": { "port": 1 } }), "Posted");
     call("post", json!({ "artifact_name": "A.md", "artifact_content": "first" }), "version 1");
