@@ -1,6 +1,10 @@
 //! Labelled hashing. Every hash, signature and key derivation names its purpose here, so that a
 //! value made for one can never pass for another.
 
+use std::sync::OnceLock;
+
+use blake3::Hasher;
+use blake3::hazmat::{ContextKey, HasherExt, hash_derive_key_context};
 use serde::Serialize;
 
 use crate::{Digest, codec};
@@ -64,7 +68,10 @@ labels! {
 impl Label {
     /// BLAKE3 in key derivation mode, with this label as the context.
     pub fn hash_bytes(self, bytes: &[u8]) -> [u8; 32] {
-        blake3::derive_key(self.as_str(), bytes)
+        // The same as `blake3::derive_key`, with each context hashed only once.
+        static CONTEXTS: [OnceLock<ContextKey>; 64] = [const { OnceLock::new() }; 64];
+        let context = CONTEXTS[self as usize].get_or_init(|| hash_derive_key_context(self.as_str()));
+        Hasher::new_from_context_key(context).update(bytes).finalize().into()
     }
 
     /// Hashes the BCS encoding of `value`.

@@ -22,7 +22,7 @@ pub const CHUNK_OVERHEAD: usize = 19 + 16;
 /// One WebSocket message, in either direction.
 pub const FRAME_BYTES: usize = 16 * MIB;
 /// The relay stops adding records to a reply once it holds this much.
-pub const PAGE_BYTES: usize = 2 * MIB;
+pub const PAGE_BYTES: usize = 8 * MIB;
 pub const RECORDS_PER_APPEND: usize = 4096;
 pub const BOARDS_PER_FETCH: usize = 4096;
 

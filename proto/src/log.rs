@@ -215,9 +215,12 @@ impl Draft<'_> {
 
     /// Admits a record that the relay has placed, and checks its stamp.
     pub fn admit_stamped<H: History>(self, stamped: Stamped, history: &mut H) -> Result<Self, H::Error> {
-        let Stamped { stamp, record } = stamped;
+        self.admit_parsed(stamped.stamp, Parsed::new(stamped.record)?, history)
+    }
+
+    /// The same, for one that has been parsed already.
+    pub fn admit_parsed<H: History>(self, stamp: Stamp, record: Parsed, history: &mut H) -> Result<Self, H::Error> {
         ensure(stamp.seq == self.tip.seq.next(), Violation::OutOfOrder)?;
-        let record = Parsed::new(record)?;
         ensure(stamp == self.tip.next(stamp.time, record.link()), Violation::WrongHead)?;
         self.admit(record, stamp.time, history)
     }

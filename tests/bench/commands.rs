@@ -82,6 +82,7 @@ pub fn report(boards: &[Fixture], corpus: &Corpus, runs: usize) {
         ("`search`, a rare word", runs, plain(&["search", RARE_WORD])),
         ("`search`, the commonest word", runs, plain(&search)),
         ("`grep`, a rare word", runs, plain(&["grep", RARE_WORD])),
+        ("`grep --word-start`, a rare word", runs, plain(&["grep", "--word-start", RARE_WORD])),
         ("`grep`, the commonest word", runs, plain(&grep)),
         ("`seal`, 64 bytes", runs, seal),
         (

@@ -4,6 +4,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use hush_proto::wire::Request;
 use hush_sdk::{Client, NewPost, Options, Scope};
+use std::collections::BTreeSet;
+
 use hush_tests::{Device, Team};
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use serde_json::json;
@@ -13,6 +15,33 @@ use crate::refused;
 fn import(device: &Device, texts: impl IntoIterator<Item = String>) {
     let lines: String = texts.into_iter().map(|text| format!("{}\n", json!({ "text": text }))).collect();
     device.pipe(lines.as_bytes(), &["import", "-"]).ok();
+}
+
+#[test]
+fn a_large_board_finds_beginnings_and_pieces_of_words_as_a_small_one_does() {
+    let (_team, [ana]) = Team::with(["ana"]);
+    let wanted = ["staging is on port 8443", "the stagehand left", "backstage port_8443x"];
+    wanted.iter().for_each(|text| drop(ana.post(text)));
+    let finds = || {
+        let queries: [&[&str]; 5] = [
+            &["search", "stag"],
+            &["search", "port-84"],
+            &["grep", "ort 844"],
+            &["grep", "-w", "stage"],
+            &["grep", "stage"],
+        ];
+        queries.map(|query| {
+            BTreeSet::from_iter(
+                ana.texts(query).iter().map(|text| wanted.iter().position(|known| known == text).unwrap()),
+            )
+        })
+    };
+    let expected = [&[0, 1][..], &[0, 2], &[0], &[1], &[1, 2]].map(|found| BTreeSet::from_iter(found.iter().copied()));
+    assert_eq!(finds(), expected);
+    let filler: String = (0..21_000).map(|number| format!("{{\"text\": \"w{number}\"}}\n")).collect();
+    ana.pipe(filler.as_bytes(), &["import", "-"]).ok();
+    assert_eq!(finds(), expected);
+    assert_eq!(ana.texts(&["search", "w12", "--limit", "0"]).len(), 1111);
 }
 
 #[test]

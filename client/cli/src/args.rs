@@ -66,7 +66,9 @@ pub struct Global {
     pub yes: bool,
 }
 
+// Only the command that is typed has its arguments built. A doc comment on any of their types would replace its help.
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Watch three devices use a relay, and see what the relay could see
     Demo,

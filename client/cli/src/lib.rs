@@ -33,10 +33,13 @@ pub fn main() -> ExitCode {
 pub fn reference() -> String {
     fn describe(command: &clap::Command, path: &str, page: &mut String) {
         let own = command.clone().bin_name(path).term_width(100).disable_help_flag(true).disable_help_subcommand(true);
-        let help = own.clone().render_long_help().to_string();
+        let mut built = own.clone();
+        let help = built.render_long_help().to_string();
         let lines: Vec<_> = help.lines().map(str::trim_end).collect();
         page.push_str(&format!("\n## {path}\n\n```text\n{}\n```\n", lines.join("\n").trim_end()));
-        own.get_subcommands().for_each(|inner| describe(inner, &format!("{path} {}", inner.get_name()), page));
+        // Those that have been built have the options of `hush` itself too.
+        let parent = if own.has_subcommands() { own } else { built };
+        parent.get_subcommands().for_each(|inner| describe(inner, &format!("{path} {}", inner.get_name()), page));
     }
     let mut page = "# Commands\n\nThis page is generated from the help text. The options of `hush` itself work with every command.\n".to_owned();
     describe(&Cli::command(), "hush", &mut page);

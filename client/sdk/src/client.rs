@@ -12,7 +12,7 @@ use hush_proto::link::RelayUrl;
 use hush_proto::{Author, Time};
 use zeroize::Zeroizing;
 
-use crate::connection::Connection;
+use crate::connection::{Clock, Connection};
 use crate::home::Home;
 use crate::store::{Board, BoardNo, Identity, Reader, Setting, Store};
 use crate::sync::Credential;
@@ -64,6 +64,8 @@ pub struct Client {
     pub(crate) me: Identity,
     pub(crate) relay: RelayUrl,
     pub(crate) connection: Option<Connection>,
+    /// That of the connection, while another thread has it.
+    pub(crate) lent_clock: Option<Clock>,
     /// What this client was handed to show the relay, beyond what its outbox holds.
     pub(crate) credentials: Vec<Credential>,
     /// Why a board's duties could not be done in the last sync.
@@ -96,6 +98,7 @@ impl Client {
             store,
             me,
             connection: None,
+            lent_clock: None,
             credentials: Vec::new(),
             troubles: HashMap::new(),
             blocked: HashMap::new(),
@@ -165,7 +168,11 @@ impl Client {
 
     /// The time by which the relay will stamp a record, as far as can be told.
     pub(crate) fn relay_time(&self) -> Time {
-        self.connection.as_ref().map_or_else(time::now, Connection::relay_time)
+        self.connection
+            .as_ref()
+            .map(|connection| connection.clock)
+            .or(self.lent_clock)
+            .map_or_else(time::now, Clock::now)
     }
 
     /// The time that a record sent to this board now would get.

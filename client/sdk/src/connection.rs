@@ -24,8 +24,23 @@ pub(crate) struct Connection {
     socket: WebSocket<MaybeTlsStream<Paced>>,
     deadline: Deadline,
     pub challenge: Challenge,
-    /// The relay's time at a known moment.
-    clock: (Time, Instant),
+    pub clock: Clock,
+}
+
+/// The relay's time at a known moment.
+#[derive(Clone, Copy)]
+pub(crate) struct Clock(Time, Instant);
+
+impl Clock {
+    /// What the relay's clock says by now, at the least.
+    pub fn now(self) -> Time {
+        self.0.plus(self.1.elapsed())
+    }
+
+    /// How many seconds it is ahead of this machine's.
+    pub fn lead(self) -> i64 {
+        (self.now().0 as i64 - crate::time::now().0 as i64) / 1000
+    }
 }
 
 impl Connection {
@@ -58,14 +73,14 @@ impl Connection {
             socket,
             deadline,
             challenge: Challenge::ZERO,
-            clock: (Time(0), Instant::now()),
+            clock: Clock(Time(0), Instant::now()),
         };
         let hello = connection.read(Duration::ZERO)?;
         if let Some(&version) = hello.first().filter(|version| **version != WIRE_VERSION) {
             return Err(Error::NewerFormat { what: "the relay's protocol", version: version.into() });
         }
         let Hello { challenge, time, .. } = codec::decode(&hello).map_err(|_| Error::Garbled)?;
-        (connection.challenge, connection.clock) = (challenge, (time, Instant::now()));
+        (connection.challenge, connection.clock) = (challenge, Clock(time, Instant::now()));
 
         // Not flushed: it travels with the first request.
         let signature = secret.sign(&challenge.device_digest(device));
@@ -77,11 +92,6 @@ impl Connection {
             signature,
         })?;
         Ok(connection)
-    }
-
-    /// What the relay's clock says by now, at the least.
-    pub fn relay_time(&self) -> Time {
-        self.clock.0.plus(self.clock.1.elapsed())
     }
 
     pub fn call(&mut self, request: &Request) -> Result<Response> {

@@ -11,7 +11,7 @@ use serde::Serialize;
 use crate::connection::Connection;
 use crate::home::Home;
 use crate::sync::TOLERATED_SKEW;
-use crate::{Client, Error, Notice, Options, Result, dial, time};
+use crate::{Client, Error, Notice, Options, Result, dial};
 
 #[derive(Debug, Serialize)]
 pub struct Check {
@@ -116,7 +116,7 @@ fn check_way(relay: &RelayUrl) -> Vec<Check> {
             "have the relay serve wss://, then run `hush move URL`",
         ),
     });
-    let seconds = (connection.relay_time().0 as i64 - time::now().0 as i64) / 1000;
+    let seconds = connection.clock.lead();
     checks.push(match seconds.abs() > TOLERATED_SKEW {
         true => Check::bad(
             "clock",

@@ -17,6 +17,7 @@ pub mod limits;
 
 mod advice;
 mod agents;
+mod ahead;
 mod client;
 mod connection;
 mod dial;

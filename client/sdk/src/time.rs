@@ -19,7 +19,11 @@ pub fn timestamp(time: Time) -> Timestamp {
 
 /// A moment in this machine's time zone, for people.
 pub fn local(time: Timestamp) -> String {
-    static ZONE: std::sync::LazyLock<TimeZone> = std::sync::LazyLock::new(TimeZone::system);
+    // `TimeZone::system` first lists every zone that there is, which takes a tenth of a command's time.
+    static ZONE: std::sync::LazyLock<TimeZone> = std::sync::LazyLock::new(|| {
+        let file = std::env::var_os("TZ").is_none().then(|| std::fs::read("/etc/localtime").ok()).flatten();
+        file.and_then(|bytes| TimeZone::tzif("local", &bytes).ok()).unwrap_or_else(TimeZone::system)
+    });
     ZONE.to_datetime(time).strftime("%Y-%m-%d %H:%M").to_string()
 }
 

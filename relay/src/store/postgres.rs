@@ -25,7 +25,7 @@ const MIGRATIONS: [&str; 1] = ["CREATE TABLE hush_values (key bytea PRIMARY KEY,
 const SESSION: &str = "SET idle_in_transaction_session_timeout = '10s';
     SET default_transaction_isolation = 'read committed';
     SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'";
-/// About one page for a device.
+/// A few megabytes at a time.
 const SCAN: &str = "SELECT key, value, last FROM (
         SELECT key, value, sum(octet_length(value)) OVER (ORDER BY key ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS before,
             lead(false, 1, true) OVER (ORDER BY key) AS last

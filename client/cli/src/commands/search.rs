@@ -82,6 +82,9 @@ pub struct Lines {
     /// Take the pattern as a regular expression
     #[arg(long)]
     regex: bool,
+    /// Match only where a word begins, which is fast on any board
+    #[arg(long, short, conflicts_with = "regex")]
+    word_start: bool,
     /// Match letters of either case
     #[arg(long, short)]
     ignore_case: bool,
@@ -89,7 +92,12 @@ pub struct Lines {
 
 impl Lines {
     pub fn read(self) -> Result<Pattern> {
-        Ok(Pattern::new(&input::text(self.pattern)?, self.regex, self.ignore_case)?)
+        let text = input::text(self.pattern)?;
+        Ok(if self.word_start {
+            Pattern::at_word_start(&text, self.ignore_case)
+        } else {
+            Pattern::new(&text, self.regex, self.ignore_case)
+        }?)
     }
 }
 

@@ -20,7 +20,7 @@ pub struct Target {
     pub number: u64,
 }
 
-/// What to do with a text that looks like it holds a secret.
+// What to do with a text that looks like it holds a secret.
 #[derive(Args)]
 pub struct Screening {
     /// Blank out whatever looks like a secret
@@ -93,7 +93,7 @@ pub struct Post {
     screening: Screening,
 }
 
-/// Which unread entries stop a post.
+// Which unread entries stop a post.
 #[derive(Args)]
 struct Heed {
     /// Refuse if anything is unread, and not only what is for you or in the same thread

@@ -46,20 +46,44 @@ impl Scope {
 }
 
 /// What `grep` looks for in each line.
-pub struct Pattern(Regex);
+pub struct Pattern {
+    regex: Regex,
+    /// Words that any match holds, for the index.
+    words: Option<Query>,
+}
 
 impl Pattern {
     pub fn new(pattern: &str, regex: bool, ignore_case: bool) -> Result<Self> {
         check_query(pattern)?;
-        let pattern = if regex { pattern.to_owned() } else { regex::escape(pattern) };
-        RegexBuilder::new(&pattern).case_insensitive(ignore_case).build().map(Self).map_err(|error| {
+        // Its first word may be the end of a longer one.
+        let sure = pattern.trim_start_matches(|c: char| c.is_ascii_alphanumeric());
+        Self::build(
+            &if regex { pattern.to_owned() } else { regex::escape(pattern) },
+            ignore_case,
+            (!regex && pattern.is_ascii()).then_some(sure),
+        )
+    }
+
+    /// An exact text that begins where a word does. The index finds it, however large the board.
+    pub fn at_word_start(text: &str, ignore_case: bool) -> Result<Self> {
+        if !text.is_ascii() || !text.starts_with(|c: char| c.is_ascii_alphanumeric()) {
+            return Self::new(text, false, ignore_case);
+        }
+        check_query(text)?;
+        Self::build(&format!(r"\b{}", regex::escape(text)), ignore_case, Some(text))
+    }
+
+    fn build(pattern: &str, ignore_case: bool, sure: Option<&str>) -> Result<Self> {
+        let regex = RegexBuilder::new(pattern).case_insensitive(ignore_case).build().map_err(|error| {
             Error::BadPattern(error.to_string().lines().last().unwrap_or_default().trim_start_matches("error: ").into())
-        })
+        })?;
+        let words = sure.map(|sure| Query::parse(&sure.replace(|c: char| !c.is_ascii_alphanumeric(), " ")));
+        Ok(Self { regex, words: words.filter(|words| !words.terms().is_empty()) })
     }
 
     pub(crate) fn excerpt(&self, line: &str) -> Option<Excerpt> {
-        let line = self.0.is_match(line).then(|| without_credentials(line))?;
-        Some(Excerpt::new(&line, self.0.find_iter(&line).map(|found| found.range()).collect()))
+        let line = self.regex.is_match(line).then(|| without_credentials(line))?;
+        Some(Excerpt::new(&line, self.regex.find_iter(&line).map(|found| found.range()).collect()))
     }
 
     fn excerpts<'a>(&'a self, title: Option<&'a str>, text: &'a str) -> impl Iterator<Item = Excerpt> {
@@ -116,14 +140,14 @@ impl Client {
             let (title, text) = (title.map(without_credentials), without_credentials(text));
             query.judge(title.as_deref(), &text).iter().map(|found| found.excerpt(title.as_deref(), &text)).collect()
         };
-        self.find(boards, scope, Some(&query), score, excerpt)
+        self.find(boards, scope, (Some(&query), !query.terms().is_empty()), score, excerpt)
     }
 
     /// Entries with a line that matches, newest first.
     pub fn grep(&mut self, pattern: &Pattern, scope: &Scope) -> Result<Found> {
         let boards = self.boards_to_read(scope.all_boards)?;
         let score = |_, title: Option<&str>, text: &str| Ok(pattern.excerpts(title, text).next().map(|_| 0.0));
-        self.find(boards, scope, None, score, |title, text| {
+        self.find(boards, scope, (pattern.words.as_ref(), false), score, |title, text| {
             pattern.excerpts(title, text).take(LINES_PER_ENTRY).collect()
         })
     }
@@ -132,7 +156,7 @@ impl Client {
         &self,
         boards: Vec<Board>,
         scope: &Scope,
-        query: Option<&Query>,
+        (query, ranks): (Option<&Query>, bool),
         score: impl Fn(Seq, Option<&str>, &str) -> Result<Option<f32>>,
         excerpts: impl Fn(Option<&str>, &str) -> Vec<Excerpt>,
     ) -> Result<Found> {
@@ -140,7 +164,7 @@ impl Client {
         let skipped = scope.limit.saturating_mul(scope.page.saturating_sub(1));
         let wanted = skipped.saturating_add(scope.limit).saturating_add(1);
         let ranked = if scope.entry_type.is_some() { WINDOW_OF_A_TYPE } else { WINDOW };
-        let window = if query.is_some_and(|query| !query.terms().is_empty()) { ranked } else { wanted };
+        let window = if ranks { ranked } else { wanted };
         let wanted = wanted.checked_next_multiple_of(window).unwrap_or(usize::MAX);
 
         self.store.snapshot(|| {

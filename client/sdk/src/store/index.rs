@@ -9,39 +9,108 @@ use rusqlite::named_params;
 
 use super::entries::read_type;
 use super::{BoardNo, Filter, Setting, Store, seq_at, text};
-use crate::Result;
+use crate::ahead::ahead;
+use crate::{Error, Result};
 
 /// The index is asked for this many terms, and words of each. The rest are checked in Rust.
 const MOST_ASKED: usize = 24;
 
-const INSERT: &str = "INSERT INTO words (rowid, folded) VALUES (?, ?)";
+/// The most words that the beginning of one is taken to stand for.
+const MOST_COMPLETIONS: usize = 48;
+/// Up to this many entries, the index's own way with a beginning is the faster.
+const FEW_ENTRIES: u64 = 20_000;
+const MOST_UNINDEXED: usize = 20_000;
+
+/// An entry's row, type, title and text.
+pub(super) type Unindexed = (i64, EntryType, Option<String>, String);
 
 impl Store {
+    /// It is indexed by the end of the transaction, with the others.
     pub(super) fn index(&self, row: i64, of: EntryType, post: &Post) -> Result<()> {
-        self.put_words(INSERT, row, of, post.title.as_deref(), &post.text)
+        self.unindexed.borrow_mut().push((row, of, post.title.clone(), post.text.clone()));
+        if self.db.is_autocommit() || self.unindexed.borrow().len() >= MOST_UNINDEXED {
+            self.finish_index()
+        } else {
+            Ok(())
+        }
+    }
+
+    pub(super) fn finish_index(&self) -> Result<()> {
+        let mut entries = self.unindexed.take();
+        // FTS5 starts another segment whenever a row is out of order.
+        entries.sort_by_key(|(row, ..)| *row);
+        let cut = |(row, of, title, text): Unindexed| (row, folded(of, title.as_deref(), &text));
+        ahead(entries, cut, |(row, words)| {
+            words
+                .map_or(Ok(0), |words| self.run("INSERT INTO words (rowid, folded) VALUES (?, ?)", (row, words)))
+                .map(drop)
+        })
     }
 
     /// `post` must be what was indexed.
     pub(super) fn unindex(&self, row: i64, of: EntryType, post: &Post) -> Result<()> {
-        let sql = "INSERT INTO words (words, rowid, folded) VALUES ('delete', ?, ?)";
-        self.put_words(sql, row, of, post.title.as_deref(), &post.text)
-    }
-
-    fn put_words(&self, sql: &str, row: i64, of: EntryType, title: Option<&str>, text: &str) -> Result<()> {
-        let words = Words::of(title, text);
-        match type_word(of) {
-            _ if words.spaced().is_empty() => Ok(()),
-            Some(word) => self.run(sql, (row, word + " " + words.spaced())).map(drop),
-            None => self.run(sql, (row, words.spaced())).map(drop),
+        let waiting = self.unindexed.borrow().iter().rposition(|(waiting, ..)| *waiting == row);
+        match (waiting, folded(of, post.title.as_deref(), &post.text)) {
+            (Some(at), _) => drop(self.unindexed.borrow_mut().swap_remove(at)),
+            (None, Some(words)) => {
+                _ = self.run("INSERT INTO words (words, rowid, folded) VALUES ('delete', ?, ?)", (row, words))?
+            }
+            (None, None) => {}
         }
+        Ok(())
     }
 
     pub(super) fn rebuild_index(&self) -> Result<()> {
+        self.unindexed.take();
         self.run("INSERT INTO words (words) VALUES ('delete-all')", [])?;
         self.all("SELECT id, type, title, text FROM entries ORDER BY id", [], |row| {
-            self.put_words(INSERT, row.get(0)?, read_type(row, 1)?, text(row, 2)?, text(row, 3)?.unwrap_or_default())
+            self.index(
+                row.get(0)?,
+                read_type(row, 1)?,
+                &Post { title: row.get(2)?, text: row.get(3)?, ..Post::default() },
+            )
         })?;
         self.set(Setting::WordsVersion, &Words::VERSION)
+    }
+
+    /// The indexed words that begin so, unless they are many. FTS5 reads all that it has for a beginning before it
+    /// gives the first entry, where for whole words it reads only as far as it is asked.
+    fn completions(&self, start: &str) -> Result<Option<Vec<String>>> {
+        let (mut words, end) = (Vec::<String>::new(), format!("{start}{}", char::MAX));
+        while words.len() <= MOST_COMPLETIONS {
+            let from = words.last().map_or(start.into(), |last| format!("{last}\u{1}"));
+            match self.one(
+                "SELECT term FROM vocabulary WHERE term >= ? AND term <= ? LIMIT 1",
+                (from, &end),
+                |row| Ok(row.get(0)?),
+            )? {
+                Some(word) => words.push(word),
+                None => return Ok(Some(words).filter(|words| !words.is_empty())),
+            }
+        }
+        Ok(None)
+    }
+
+    /// Folded words hold no quote or other ASCII punctuation, so nothing typed becomes FTS5 syntax.
+    fn expression(&self, query: &Query, filter: Filter, entries: u64) -> Result<String> {
+        let phrase = |phrase: &Phrase| {
+            let Some((last, before)) = phrase.words[..phrase.words.len().min(MOST_ASKED)].split_last() else {
+                return Ok(String::new());
+            };
+            let ending = |last: &String| format!("\"{} {last}\"", before.join(" "));
+            Ok::<_, Error>(
+                match (phrase.prefix && entries > FEW_ENTRIES).then(|| self.completions(last)).transpose()?.flatten() {
+                    Some(words) => words.iter().map(ending).collect::<Vec<_>>().join(" OR "),
+                    None => ending(last) + if phrase.prefix { "*" } else { "" },
+                },
+            )
+        };
+        let term = |spellings: &Vec<Phrase>| {
+            Ok(format!("({})", spellings.iter().map(phrase).collect::<Result<Vec<_>>>()?.join(" OR ")))
+        };
+        let terms =
+            query.terms().iter().take(MOST_ASKED).map(term).chain(filter.entry_type.and_then(type_word).map(Ok));
+        Ok(terms.collect::<Result<Vec<_>>>()?.join(" AND "))
     }
 
     /// Shows `visit` the seq, time, title and text of entries in a range, newest first. With a query that
@@ -54,7 +123,11 @@ impl Store {
         filter: Filter,
         mut visit: impl FnMut(Seq, Time, Option<&str>, &str) -> Result<ControlFlow<()>>,
     ) -> Result<()> {
-        let expression = query.filter(|query| !query.terms().is_empty()).map(|query| expression(query, filter));
+        self.finish_index()?;
+        let expression = query
+            .filter(|query| !query.terms().is_empty())
+            .map(|query| self.expression(query, filter, seqs.end().0))
+            .transpose()?;
         let (source, id) = match expression {
             Some(_) => ("words CROSS JOIN entries ON id = words.rowid WHERE words MATCH :words", "words.rowid"),
             None => ("entries WHERE :words IS NULL", "id"),
@@ -83,19 +156,7 @@ fn type_word(of: EntryType) -> Option<String> {
     (of != EntryType::Post(PostType::Note)).then(|| format!("\u{f8ff}{}", of.name()))
 }
 
-/// Folded words hold no quote or other ASCII punctuation, so nothing typed becomes FTS5 syntax.
-fn expression(query: &Query, filter: Filter) -> String {
-    let phrase = |phrase: &Phrase| {
-        let asked = &phrase.words[..phrase.words.len().min(MOST_ASKED)];
-        format!("\"{}\"{}", asked.join(" "), if phrase.prefix { "*" } else { "" })
-    };
-    let term = |spellings: &Vec<Phrase>| format!("({})", spellings.iter().map(phrase).collect::<Vec<_>>().join(" OR "));
-    query
-        .terms()
-        .iter()
-        .take(MOST_ASKED)
-        .map(term)
-        .chain(filter.entry_type.and_then(type_word))
-        .collect::<Vec<_>>()
-        .join(" AND ")
+fn folded(of: EntryType, title: Option<&str>, text: &str) -> Option<String> {
+    let words = Words::of(title, text);
+    (!words.spaced().is_empty()).then(|| type_word(of).map_or(String::new(), |word| word + " ") + words.spaced())
 }

@@ -22,6 +22,7 @@ use hush_board::Session;
 use hush_board::search::Words;
 use hush_keys::StoreKey;
 use hush_proto::{Log, Seq, Time, codec};
+use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row, Transaction, TransactionBehavior};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -40,6 +41,8 @@ use crate::{Error, Result};
 
 const STORE_VERSION: u32 = 1;
 const CACHE_KIB: u32 = 32 * 1024;
+/// Each command that opens the store reads all of its journal.
+const SHORT_JOURNAL: u64 = 768 << 10;
 /// A writer waits for another in steps of this, for up to ten minutes. A cold sync can be that long.
 const BUSY_STEP: Duration = Duration::from_micros(500);
 const BUSY_STEPS: i32 = 1_200_000;
@@ -48,6 +51,7 @@ pub(crate) struct Store {
     db: Connection,
     /// Decoded logs. One counts only while its tip is the board's.
     logs: RefCell<HashMap<BoardNo, Arc<Log>>>,
+    unindexed: RefCell<Vec<index::Unindexed>>,
     /// Whether the open transaction deletes something that must not be recoverable.
     erasing: Cell<bool>,
 }
@@ -73,7 +77,7 @@ impl Store {
              PRAGMA cache_size = -{CACHE_KIB};"
         ))?;
 
-        let store = Self { db, logs: RefCell::default(), erasing: Cell::default() };
+        let store = Self { db, logs: RefCell::default(), unindexed: RefCell::default(), erasing: Cell::default() };
         match store.version()? {
             0 => store.create_tables()?,
             STORE_VERSION => {}
@@ -116,7 +120,9 @@ impl Store {
             return work();
         }
         let transaction = Transaction::new_unchecked(&self.db, behavior)?;
-        let value = work()?;
+        let value = work()
+            .and_then(|value| self.finish_index().map(|()| value))
+            .inspect_err(|_| drop(self.unindexed.take()))?;
         transaction.commit()?;
         if self.erasing.take() {
             self.empty_journal()?;
@@ -176,6 +182,18 @@ impl Store {
 
     pub fn unset(&self, setting: Setting) -> Result<()> {
         self.run("DELETE FROM settings WHERE name = ?", [setting.name()]).map(drop)
+    }
+}
+
+impl Drop for Store {
+    /// Folding the journal into the store takes three more syncs, so a short one is left for the next command.
+    fn drop(&mut self) {
+        let journal = std::fs::metadata(format!("{}-wal", self.db.path().unwrap_or_default()));
+        // If this fails, it is folded in.
+        let _ = self.db.set_db_config(
+            DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE,
+            journal.is_ok_and(|journal| journal.len() < SHORT_JOURNAL),
+        );
     }
 }
 

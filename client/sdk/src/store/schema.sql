@@ -55,6 +55,10 @@ CREATE INDEX entries_named ON entries (name) WHERE name IS NOT NULL;
 CREATE INDEX entries_sealed ON entries (id) WHERE sealing IS NOT NULL;
 CREATE VIRTUAL TABLE words USING fts5 (folded, content = '', columnsize = 0, tokenize = 'ascii');
 INSERT INTO words (words, rank) VALUES ('secure-delete', 1);
+-- A page of records makes one segment, and each word is merged fewer times.
+INSERT INTO words (words, rank) VALUES ('hashsize', 16000000);
+INSERT INTO words (words, rank) VALUES ('automerge', 8);
+CREATE VIRTUAL TABLE vocabulary USING fts5vocab (words, instance);
 -- Events that hold a text of `target`, or with seq 0 there, of no entry. Those that counted have a `version`.
 CREATE TABLE revisions (id INTEGER PRIMARY KEY, target INTEGER NOT NULL, version INTEGER, readable INTEGER NOT NULL DEFAULT 0);
 CREATE INDEX revisions_readable ON revisions (target, version) WHERE readable;

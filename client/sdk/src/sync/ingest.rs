@@ -1,7 +1,9 @@
 //! Verifying a page from the relay, and keeping it. A page is kept whole or not at all.
 
 use hush_proto::wire::{Cursor, Page};
-use hush_proto::{Action, Admitted, BoardId, Change, History, Log, Past, Position, Seq, Stamped, Statement, Violation};
+use hush_proto::{
+    Action, Admitted, BoardId, Change, History, Log, Parsed, Past, Position, Seq, Stamp, Statement, Violation,
+};
 
 use crate::store::{Board, BoardNo, Setting, Store};
 use crate::{Client, Error, Progress, Result, Stage};
@@ -42,6 +44,24 @@ impl From<Error> for Fault {
     }
 }
 
+/// A page whose records have been hashed, which needs no store and so can be done on another thread.
+pub(super) struct Hashed {
+    pub end: Position,
+    pub records: Vec<(Stamp, Result<Parsed, Violation>)>,
+}
+
+impl Hashed {
+    pub fn of(Page { end, records }: Page) -> Self {
+        Self { end, records: records.into_iter().map(|stamped| (stamped.stamp, Parsed::new(stamped.record))).collect() }
+    }
+
+    /// Where to go on from, if it does not reach the end.
+    pub fn remainder(&self, cursor: Cursor) -> Option<Cursor> {
+        let after = self.records.last().map_or(cursor.after, |(last, _)| last.seq);
+        (after < self.end.seq).then_some(Cursor { after, ..cursor })
+    }
+}
+
 /// A board's verified records.
 pub(crate) struct Stored<'a>(pub &'a Store, pub BoardNo);
 
@@ -55,17 +75,16 @@ impl History for Stored<'_> {
 
 impl Client {
     /// Takes in the relay's answer for one cursor. Misbehaviour stops the board.
-    pub(super) fn ingest(&self, cursor: Cursor, page: Option<Page>) -> Result<()> {
+    pub(super) fn ingest(&self, cursor: Cursor, page: Option<Hashed>) -> Result<()> {
         let board = self.store.find_board(cursor.board)?.ok_or(Error::DamagedStore)?;
-        let Some(Page { end, records }) = page else {
+        let Some(Hashed { end, records }) = page else {
             return if self.was_on(&board, cursor.after) { self.stop(board.id, &Misbehaviour::Denied) } else { Ok(()) };
         };
         // Records that this device already holds are passed over, so they could stand in for new ones.
-        if let Some((seq, _)) = (cursor.after.0 + 1..).zip(&records).find(|(seq, stamped)| stamped.stamp.seq.0 != *seq)
-        {
+        if let Some((seq, _)) = (cursor.after.0 + 1..).zip(&records).find(|(seq, (stamp, _))| stamp.seq.0 != *seq) {
             return self.stop(board.id, &Misbehaviour::BadRecord(Seq(seq), Violation::OutOfOrder));
         }
-        let reached = records.last().map_or(cursor.after, |last| last.stamp.seq);
+        let reached = records.last().map_or(cursor.after, |(last, _)| last.seq);
 
         let mut verdict = None;
         let mut judge = |fault| match fault {
@@ -146,17 +165,25 @@ impl Client {
         if agrees { Ok(()) } else { Err(Fault::Relay(Misbehaviour::Forked(position.seq))) }
     }
 
-    fn keep(&self, board: Board, mut records: Vec<Stamped>, relay_end: Seq) -> Result<Board, Fault> {
+    fn keep(
+        &self,
+        board: Board,
+        mut records: Vec<(Stamp, Result<Parsed, Violation>)>,
+        relay_end: Seq,
+    ) -> Result<Board, Fault> {
         // Another process may have kept some of these since they were asked for.
-        let kept = records.iter().take_while(|stamped| stamped.stamp.seq <= board.tip()).count();
-        if let Some(last) = records.drain(..kept).next_back() {
-            self.check_holds(&board, last.stamp.position())?;
+        let kept = records.iter().take_while(|(stamp, _)| stamp.seq <= board.tip()).count();
+        if let Some((last, _)) = records.drain(..kept).next_back() {
+            self.check_holds(&board, last.position())?;
         }
 
         let mut draft = board.log.draft();
-        for stamped in records {
+        for (stamp, parsed) in records {
             let seq = draft.tip().seq.next();
-            draft = draft.admit_stamped(stamped, &mut Stored(&self.store, board.no)).map_err(|error| match error {
+            let admitted = parsed
+                .map_err(Error::Rule)
+                .and_then(|record| draft.admit_parsed(stamp, record, &mut Stored(&self.store, board.no)));
+            draft = admitted.map_err(|error| match error {
                 Error::Rule(violation) => Fault::Relay(Misbehaviour::BadRecord(seq, violation)),
                 other => other.into(),
             })?;

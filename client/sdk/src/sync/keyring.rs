@@ -59,15 +59,21 @@ impl<'a> Keyring<'a> {
     }
 
     pub fn skeleton(&mut self, header: &Header, record: &Record) -> Result<Option<Skeleton>> {
-        let open =
-            |keys: &PartKeys| keys.decrypt_skeleton(&header.nonce, record.associated_data(), &record.skeleton).ok();
-        Ok(self.get(header.epoch)?.and_then(open).and_then(|json| Event::skeleton(&json)))
+        Ok(self.get(header.epoch)?.and_then(|keys| skeleton(keys, header, record)))
     }
 
     pub fn content(&mut self, header: &Header, record: &Record) -> Result<Option<Zeroizing<Vec<u8>>>> {
-        let open =
-            |keys: &PartKeys| keys.decrypt_content(&header.nonce, record.associated_data(), record.content()?).ok();
-        Ok(self.get(header.epoch)?.and_then(open))
+        Ok(self.get(header.epoch)?.and_then(|keys| content(keys, header, record)))
+    }
+
+    /// What opens records of the epochs that have been asked for. It needs no store.
+    pub fn into_opener(self) -> impl Fn(&Header, &Record) -> Option<Parts> + use<> {
+        let keys = self.keys;
+        move |header, record| {
+            keys.get(&header.epoch)?
+                .as_ref()
+                .map(|keys| (skeleton(keys, header, record), content(keys, header, record)))
+        }
     }
 
     pub fn get(&mut self, epoch: Epoch) -> Result<Option<&PartKeys>> {
@@ -78,4 +84,15 @@ impl<'a> Keyring<'a> {
         };
         Ok(keys.as_ref())
     }
+}
+
+/// A record's skeleton and content, as far as they open.
+pub(super) type Parts = (Option<Skeleton>, Option<Zeroizing<Vec<u8>>>);
+
+fn skeleton(keys: &PartKeys, header: &Header, record: &Record) -> Option<Skeleton> {
+    Event::skeleton(&keys.decrypt_skeleton(&header.nonce, record.associated_data(), &record.skeleton).ok()?)
+}
+
+fn content(keys: &PartKeys, header: &Header, record: &Record) -> Option<Zeroizing<Vec<u8>>> {
+    keys.decrypt_content(&header.nonce, record.associated_data(), record.content()?).ok()
 }

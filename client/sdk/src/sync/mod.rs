@@ -107,7 +107,7 @@ impl Client {
 
     fn connect(&self) -> Result<Connection> {
         let mut connection = Connection::open(&self.relay, (self.me.member, self.me.device), &self.secret)?;
-        let seconds = (connection.relay_time().0 as i64 - time::now().0 as i64) / 1000;
+        let seconds = connection.clock.lead();
         if seconds.abs() > TOLERATED_SKEW {
             self.notify(Notice::ClockSkew { seconds });
         }

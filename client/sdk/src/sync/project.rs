@@ -5,12 +5,13 @@ use std::collections::BTreeMap;
 use hush_board::{Carrier, Opened};
 use hush_proto::{Action, Author, Change, DeviceKind, Header, Role, Seq, Stamp, Stamped, Statement};
 
-use super::keyring::Keyring;
+use super::keyring::{Keyring, Parts};
+use crate::ahead::ahead;
 use crate::store::{Board, Cause};
 use crate::{Client, Error, Notice, Result, Stage};
 
-/// Records applied in one transaction.
-const BATCH_BYTES: usize = 8 << 20;
+/// Records applied in one transaction. A page fits.
+const BATCH_BYTES: usize = hush_proto::limits::PAGE_BYTES + (1 << 20);
 
 impl Client {
     pub(crate) fn project_all(&self) -> Result<()> {
@@ -38,22 +39,24 @@ impl Client {
         if !self.can_project(&board)? {
             return Ok(board);
         }
-        let mut keyring = Keyring::new(&self.store, &board);
-        let (mut applied, mut wrote) = (board.applied, false);
-        let mut active = BTreeMap::new();
+        let (mut keyring, mut records) = (Keyring::new(&self.store, &board), Vec::new());
         for (stamped, role) in self.store.records(board.no, board.applied.next()..=board.tip(), BATCH_BYTES)? {
             let header = stamped.record.decode_header().map_err(|_| Error::DamagedStore)?;
+            header.action.has_parts().then(|| keyring.get(header.epoch)).transpose()?;
+            records.push((stamped, header, role));
+        }
+        let (open, mut applied, mut wrote, mut active) = (keyring.into_opener(), board.applied, false, BTreeMap::new());
+        let decrypt = move |(stamped, header, role): (Stamped, Header, _)| {
+            (header.action.has_parts().then(|| open(&header, &stamped.record)), stamped, header, role)
+        };
+        ahead(records, decrypt, |(parts, stamped, header, role)| {
             let author = author_of(&board, &header, role)?;
             applied = stamped.stamp.seq;
             wrote |= author.device == self.me.device;
-
-            if header.action.has_parts() {
-                active.insert(author.member, applied);
-                self.apply_event(&board, &mut keyring, &stamped, &header, &author)?;
-            } else {
-                self.apply_public(&board, &header.action, stamped.stamp, &author)?;
-            }
-        }
+            let Some(parts) = parts else { return self.apply_public(&board, &header.action, stamped.stamp, &author) };
+            active.insert(author.member, applied);
+            self.apply_event(&board, parts, &stamped, &header, &author)
+        })?;
         active.into_iter().try_for_each(|(member, seq)| self.store.note_activity(board.no, member, seq))?;
         self.store.set_applied(board.no, applied)?;
         if wrote && !self.is_home(&board) {
@@ -65,16 +68,16 @@ impl Client {
     fn apply_event(
         &self,
         board: &Board,
-        keyring: &mut Keyring<'_>,
+        parts: Option<Parts>,
         stamped: &Stamped,
         header: &Header,
         author: &Author,
     ) -> Result<()> {
         let Stamped { stamp, record } = stamped;
-        if keyring.get(header.epoch)?.is_none() {
+        if parts.is_none() {
             self.store.mark_missed(board.no, header.epoch, stamp.seq)?;
         }
-        let (skeleton, content) = (keyring.skeleton(header, record)?, keyring.content(header, record)?);
+        let (skeleton, content) = parts.unwrap_or_default();
         let (op, session) = skeleton.as_ref().map(|skeleton| (skeleton.op, skeleton.session)).unzip();
         let invite = if let Action::Invite { key, .. } = header.action { Some(key) } else { None };
 

@@ -1,11 +1,10 @@
 //! Fetching every board's new records, a page at a time.
 
-use std::time::Duration;
-
-use hush_proto::wire::{Cursor, Page, Request, Response};
+use hush_proto::wire::{Cursor, Request, Response};
 use hush_proto::{BoardId, Log, Parsed, Seq, limits};
 
-use super::ingest::Misbehaviour;
+use super::ingest::{Hashed, Misbehaviour};
+use crate::connection::Connection;
 use crate::store::{Board, BoardNo};
 use crate::{Client, Error, Result};
 
@@ -61,43 +60,49 @@ impl Client {
     }
 
     /// Returns the boards that it had to stop.
-    pub(super) fn fetch_to_end(&mut self, mut cursors: Vec<Cursor>, mut hold: u32) -> Result<Vec<BoardId>> {
-        self.connection()?.send(&Request::Fetch { cursors: cursors.clone(), hold })?;
-        let mut stopped = Vec::new();
-        while !cursors.is_empty() {
-            let pages = match self.connection()?.receive(Duration::from_millis(std::mem::take(&mut hold).into()))? {
-                Response::Pages(pages) if pages.len() == cursors.len() => pages,
-                _ => return Err(Error::Garbled),
-            };
+    pub(super) fn fetch_to_end(&mut self, mut cursors: Vec<Cursor>, hold: u32) -> Result<Vec<BoardId>> {
+        let (mut stopped, mut pages) = (Vec::new(), fetch(self.connection()?, &cursors, hold)?);
+        loop {
             // The boards share a reply's room, so a page may be empty if another is not.
             let stalled = pages.iter().flatten().all(|page| page.records.is_empty());
-            let next = cursors.iter().zip(&pages).filter_map(|(cursor, page)| remainder(*cursor, page.as_ref()?));
+            let next = cursors.iter().zip(&pages).filter_map(|(cursor, page)| page.as_ref()?.remainder(*cursor));
             let next: Vec<_> = next.filter(|cursor| !stalled && !stopped.contains(&cursor.board)).collect();
-            // Asked for now, so that the relay reads the next page while this one is verified.
-            if !next.is_empty() {
-                self.connection()?.send(&Request::Fetch { cursors: next.clone(), hold: 0 })?;
-            }
-
-            for (cursor, page) in cursors.into_iter().zip(pages) {
-                if stopped.contains(&cursor.board) {
-                    continue;
+            let take = |client: &Self| {
+                for (cursor, page) in cursors.iter().zip(pages) {
+                    let withheld = stalled && page.as_ref().is_some_and(|page| page.end.seq > cursor.after);
+                    let taken = match stopped.contains(&cursor.board) {
+                        true => Ok(()),
+                        false if withheld => client.stop(cursor.board, &Misbehaviour::Withheld),
+                        false => client.ingest(*cursor, page),
+                    };
+                    match taken {
+                        Err(Error::Stopped { .. }) => stopped.push(cursor.board),
+                        other => other?,
+                    }
                 }
-                let withheld = stalled && page.as_ref().is_some_and(|page| page.end.seq > cursor.after);
-                let taken =
-                    if withheld { self.stop(cursor.board, &Misbehaviour::Withheld) } else { self.ingest(cursor, page) };
-                match taken {
-                    Err(Error::Stopped { .. }) => stopped.push(cursor.board),
-                    other => other?,
-                }
+                Ok::<_, Error>(())
+            };
+            if next.is_empty() {
+                return take(self).map(|()| stopped);
             }
-            cursors = next;
+            // The next pages come and are hashed while these are stored.
+            let mut connection = self.connection.take().ok_or(Error::Garbled)?;
+            self.lent_clock = Some(connection.clock);
+            let (taken, fetched) = std::thread::scope(|threads| {
+                let fetching = threads.spawn(|| fetch(&mut connection, &next, 0));
+                (take(self), fetching.join().expect("fetching does not panic"))
+            });
+            (self.connection, self.lent_clock) = (Some(connection), None);
+            (pages, cursors) = (taken.and(fetched)?, next);
         }
-        Ok(stopped)
     }
 }
 
-/// Where to go on from, if the page does not reach the end.
-pub(super) fn remainder(cursor: Cursor, page: &Page) -> Option<Cursor> {
-    let after = page.records.last().map_or(cursor.after, |last| last.stamp.seq);
-    (after < page.end.seq).then_some(Cursor { after, ..cursor })
+fn fetch(connection: &mut Connection, cursors: &[Cursor], hold: u32) -> Result<Vec<Option<Hashed>>> {
+    match connection.call(&Request::Fetch { cursors: cursors.into(), hold })? {
+        Response::Pages(pages) if pages.len() == cursors.len() => {
+            Ok(pages.into_iter().map(|page| page.map(Hashed::of)).collect())
+        }
+        _ => Err(Error::Garbled),
+    }
 }

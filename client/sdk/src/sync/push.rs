@@ -10,8 +10,7 @@ use hush_proto::{Record, Seq};
 
 use super::Intent;
 use super::duty::Duty;
-use super::ingest::Misbehaviour;
-use super::pull::remainder;
+use super::ingest::{Hashed, Misbehaviour};
 use crate::store::{Board, BoardNo};
 use crate::{Client, Error, Result};
 
@@ -66,7 +65,9 @@ impl Client {
         loop {
             board = self.project(self.store.board(board.no)?)?;
             let chores = round.chores.entry(board.no).or_default();
-            let Some(duty) = self.duty(&board, *chores < MOST_CHORES)? else { return Ok(appended) };
+            let Some(duty) = self.store.snapshot(|| self.duty(&board, *chores < MOST_CHORES))? else {
+                return Ok(appended);
+            };
             if round.lock.is_none() {
                 // Whoever held it may have done this duty.
                 round.lock = Some(self.home.lock()?);
@@ -128,7 +129,8 @@ impl Client {
         else {
             return Err(Error::Garbled);
         };
-        let rest = page.as_ref().and_then(|page| remainder(cursor, page));
+        let page = page.map(Hashed::of);
+        let rest = page.as_ref().and_then(|page| page.remainder(cursor));
         self.ingest(cursor, page)?;
         if let Some(rest) = rest {
             self.fetch_to_end(vec![rest], 0)?;

@@ -14,6 +14,7 @@ use crate::failure::Result;
 use crate::ui::Ui;
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Rename a session, say what it is doing, or end it
     #[command(subcommand)]

@@ -133,7 +133,7 @@ impl Hooks {
     }
 }
 
-/// What `post` takes for the queue of handoffs.
+// What `post` takes for the queue of handoffs.
 #[derive(Args)]
 #[group(multiple = false, conflicts_with_all = ["own", "file", "to", "title", "data", "id", "resolves", "supersedes", "depends_on"])]
 pub struct Gate {

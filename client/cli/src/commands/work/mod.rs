@@ -22,6 +22,7 @@ use crate::input;
 use crate::ui::Ui;
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Say that you are on an entry, have done it, or let it go
     Handle(task::Handle),

@@ -69,7 +69,8 @@ impl Arguments for Search {
     }
 }
 
-/// Find the lines that hold an exact text, newest first, with the match «marked».
+/// Find the lines that hold an exact text, newest first, with the match «marked». It must begin where a word does, unless it is
+/// a regex.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Grep {
@@ -90,8 +91,12 @@ pub struct Grep {
 
 impl Arguments for Grep {
     fn run(self, call: &mut Call<'_>) -> Result {
-        let (pattern, is_first) =
-            (Pattern::new(&self.pattern, self.regex, self.ignore_case)?, self.scope.more.is_none());
+        let pattern = if self.regex {
+            Pattern::new(&self.pattern, true, self.ignore_case)
+        } else {
+            Pattern::at_word_start(&self.pattern, self.ignore_case)
+        }?;
+        let is_first = self.scope.more.is_none();
         let (found, all_boards) = self.scope.find(call, 20, |call, scope| call.client.grep(&pattern, scope))?;
         for view in &found.entries {
             let board = if self.compact && !all_boards { "".into() } else { plain(&view.board) };
