@@ -113,6 +113,18 @@ pub enum Request {
 }
 
 impl Request {
+    /// For logs and metrics.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Fetch { .. } => "fetch",
+            Self::Append { .. } => "append",
+            Self::PutChunk { .. } | Self::CountChunks { .. } => "upload",
+            Self::GetChunk { .. } => "download",
+            Self::Repair { .. } | Self::Reopen { .. } => "repair",
+            _ => "enrol",
+        }
+    }
+
     /// The boards that it names.
     pub fn boards(&self) -> Vec<BoardId> {
         match self {

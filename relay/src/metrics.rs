@@ -55,15 +55,7 @@ impl Default for Metrics {
 
 impl Metrics {
     pub fn count_request(&self, request: &Request) {
-        let kind = match request {
-            Request::Fetch { .. } => "fetch",
-            Request::Append { .. } => "append",
-            Request::PutChunk { .. } | Request::CountChunks { .. } => "upload",
-            Request::GetChunk { .. } => "download",
-            Request::Repair { .. } | Request::Reopen { .. } => "repair",
-            _ => "enrol",
-        };
-        self.requests.get_or_create(&[("kind", kind)]).inc();
+        self.requests.get_or_create(&[("kind", request.name())]).inc();
     }
 
     pub fn count_response(&self, response: &Response) {

@@ -1,6 +1,7 @@
 //! What a team would notice, told against the real binary and a real relay.
 
 mod agents;
+mod app;
 mod approvals;
 mod atos;
 mod blindness;

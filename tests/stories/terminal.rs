@@ -120,3 +120,32 @@ fn a_paste_of_several_lines_is_taken_whole_and_a_phrase_may_be_typed_in_rows() {
     assert!(recovering.exp_eof().unwrap().contains("This is now your only device"));
     assert_eq!(team.device("new").json(&["keys", "revoke", "first", "--yes"])["device"]["current"], false);
 }
+
+#[test]
+fn init_asks_for_what_is_missing_and_the_editor_and_pager_are_used() {
+    let team = Team::empty();
+    let ana = team.device("ana").with("TMPDIR", team.path("").to_str().unwrap());
+    assert_eq!(ana.refusal(&["init"]).0, 2);
+    let mut asking = at_terminal(&ana, &["init"]);
+    answer(&mut asking, "Your handle", "ana");
+    answer(&mut asking, "signup link", &team.signup);
+    answer(&mut asking, "Make a recovery phrase now?", "n");
+    assert!(asking.exp_eof().unwrap().contains("@ana"));
+    ana.run(&["create", "ops"]).ok();
+
+    let editing = |text: &str, args: &[&str]| {
+        at_terminal(&ana.with("EDITOR", &format!("echo {text} >>")), args).exp_eof().unwrap()
+    };
+    assert_eq!(ana.refusal(&["post", "note"]).0, 2);
+    editing("at length", &["post", "note"]);
+    ana.pipe(b"first\n", &["doc", "write", "PLAN.md"]).ok();
+    editing("second", &["doc", "edit", "PLAN.md"]);
+    assert_eq!(ana.history(), ["at length", "first\nsecond\n"]);
+    let refused = editing(&crate::credential(), &["post", "note"]);
+    let kept = refused.split("kept in ").nth(1).unwrap().lines().next().unwrap().trim().trim_end_matches('.');
+    assert_eq!(std::fs::read_to_string(kept).unwrap().trim(), crate::credential());
+
+    let paged = ana.with("PAGER", "tr a-z A-Z");
+    assert!(at_terminal(&paged, &["log"]).exp_eof().unwrap().contains("AT LENGTH"));
+    assert!(paged.run(&["log"]).ok().text().contains("at length"));
+}

@@ -10,9 +10,10 @@ use crate::commands::{
 };
 
 const AFTER_HELP: &str = "\
-Start with `hush demo`. A text or link of `-` is read from stdin.
+Start with `hush demo`. `hush COMMAND --help` has examples. A text or link of `-` is read from stdin.
 
 HUSH_TOKEN makes hush the agent device of that token. HUSH_PASSPHRASE opens a locked home.
+HUSH_LOG=debug traces requests, and holds no one's text. EDITOR and PAGER are used on a terminal.
 
 Exit codes: 0 done, 1 failed, 2 usage, 3 refused as things stand, 4 relay unreachable,
 5 the relay misbehaved, 6 not allowed, 7 still waiting, 8 saved in the outbox.";
@@ -27,7 +28,7 @@ pub struct Cli {
     #[arg(long, env = "ATOS_AGENT", hide_env_values = true, value_name = "NAME")]
     pub agent: Option<String>,
     #[command(subcommand)]
-    pub command: Command,
+    pub command: Option<Command>,
 }
 
 impl Cli {
@@ -72,6 +73,8 @@ pub struct Global {
 pub enum Command {
     /// Watch three devices use a relay, and see what the relay could see
     Demo,
+    /// Follow your boards, and decide what waits, in a full-screen app
+    Tui,
     /// Run or look into a relay
     #[command(subcommand)]
     Relay(relay::Command),
@@ -174,11 +177,28 @@ pub enum Command {
     Guide(mcp::Guide),
     #[command(flatten)]
     Agents(agents::Command),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+    /// Write the man pages into a folder
+    Man { folder: std::path::PathBuf },
     /// Say where feedback on hushboard goes
     Feedback {
         #[arg(hide = true)]
         words: Vec<String>,
     },
+}
+
+impl Command {
+    /// Whether its output may be long, and it marks nothing read and asks nothing.
+    pub fn is_paged(&self) -> bool {
+        match self {
+            Self::Work(command) => command.is_paged(),
+            other => matches!(
+                other,
+                Self::Log(_) | Self::Get(_) | Self::Search(_) | Self::Grep(_) | Self::Guide(_) | Self::Members
+            ),
+        }
+    }
 }
 
 /// Reads `12` or `#12`.

@@ -21,6 +21,8 @@ pub enum Failure {
     Mcp(String),
     #[error("this needs confirming, and there is no terminal to ask on")]
     Unconfirmed,
+    #[error("the app needs a terminal")]
+    NoTerminal,
     #[error("nothing was done")]
     Declined,
     #[error("the secret is not plain text, and could garble this terminal")]
@@ -65,6 +67,9 @@ impl Failure {
                 Advice::new("mcp", Outcome::Failed, "an agent runtime starts this; `hush mcp install` sets one up")
             }
             Self::Unconfirmed => Advice::new("needs_yes", Outcome::Usage, "run it again with --yes"),
+            Self::NoTerminal => {
+                Advice::new("no_terminal", Outcome::Usage, "`hush watch` follows a board through a pipe")
+            }
             Self::Declined => Advice::new("declined", Outcome::Failed, "answer `y`, or pass --yes, to go ahead"),
             Self::BinarySecret => {
                 Advice::new("binary_secret", Outcome::Failed, "pass --out FILE, or pipe it to a program")

@@ -162,8 +162,11 @@ impl Error {
             Self::NoSuchBoard { boards, .. } if boards.is_empty() => {
                 Advice { code: "no_such_board", ..Self::NoBoards.advice() }
             }
-            Self::NoSuchBoard { boards, .. } => {
-                Advice::new("no_such_board", Failed, format!("your boards are: {}", boards.join(", ")))
+            Self::NoSuchBoard { name, boards } => {
+                let meant = crate::select::nearest(name, boards)
+                    .map(|like| format!("did you mean {like}? "))
+                    .unwrap_or_default();
+                Advice::new("no_such_board", Failed, format!("{meant}your boards are: {}", boards.join(", ")))
             }
             Self::WhichBoard(_) => advice(
                 "which_board",
@@ -171,6 +174,9 @@ impl Error {
                 "say which with --board NAME or ID; `hush use NAME` sets a folder's default for everyday commands",
             ),
             Self::BoardExists(_) => advice("board_exists", Failed, "choose another name, or `hush use` that board"),
+            Self::NoSuchMember { like: Some(like), .. } => {
+                Advice::new("no_such_member", Failed, format!("did you mean @{like}?"))
+            }
             Self::NoSuchMember { .. } => advice("no_such_member", Failed, "`hush members` lists who is there"),
             Self::HandleTaken(_) => advice("handle_taken", Failed, "invite them under another handle"),
             Self::NoSuchInvite(_) => advice("no_such_invite", Failed, "`hush invites` lists the open ones"),

@@ -82,6 +82,7 @@ impl Connection {
         let Hello { challenge, time, .. } = codec::decode(&hello).map_err(|_| Error::Garbled)?;
         (connection.challenge, connection.clock) = (challenge, Clock(time, Instant::now()));
 
+        tracing::debug!(%relay, clock_lead = connection.clock.lead(), "connected");
         // Not flushed: it travels with the first request.
         let signature = secret.sign(&challenge.device_digest(device));
         connection.write(&Authenticate {
@@ -104,12 +105,15 @@ impl Connection {
     }
 
     pub fn send(&mut self, request: &Request) -> Result<()> {
+        tracing::debug!(request = request.name(), "sending");
         self.write(request)?;
         self.socket.flush().map_err(|error| self.lost(error))
     }
 
     pub fn receive(&mut self, hold: Duration) -> Result<Response> {
-        match codec::decode(&self.read(hold)?).map_err(|_| Error::Garbled)? {
+        let frame = self.read(hold)?;
+        tracing::debug!(bytes = frame.len(), "received");
+        match codec::decode(&frame).map_err(|_| Error::Garbled)? {
             // It is the answer to anything.
             Response::Refused(Refusal::Banned) => Err(Error::Refused(Refusal::Banned)),
             response => Ok(response),

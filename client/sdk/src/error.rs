@@ -115,7 +115,7 @@ pub enum Error {
     #[error("you already have a board named \"{0}\"")]
     BoardExists(String),
     #[error("there is no @{name} on {board}")]
-    NoSuchMember { name: String, board: String },
+    NoSuchMember { name: String, board: String, like: Option<String> },
     #[error("@{0} is taken on this board")]
     HandleTaken(String),
     #[error("there is no open invite for @{0}")]

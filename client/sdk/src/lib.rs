@@ -12,6 +12,9 @@
 //! println!("posted #{}", entry.seq);
 //! # Ok::<(), hush_sdk::Error>(())
 //! ```
+//!
+//! [`Client`] has every operation, and each blocks. [`Error::advice`] gives the next step after a failure.
+//! `examples/bot.rs` answers questions on a board.
 
 pub mod limits;
 

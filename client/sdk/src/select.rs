@@ -249,7 +249,9 @@ impl Client {
         match holder.or_else(by_id) {
             Some(member) => Ok(member),
             None if handle.map_or(Ok(Vec::new()), |handle| self.invites_for(board, &handle))?.is_empty() => {
-                Err(Error::NoSuchMember { name, board: board.title() })
+                let handles =
+                    roster.current_members().map(|(id, _)| self.member_name(board, id)).collect::<Result<Vec<_>>>()?;
+                Err(Error::NoSuchMember { like: nearest(&name, &handles).cloned(), name, board: board.title() })
             }
             None => Err(Error::NotJoined(name)),
         }
@@ -259,7 +261,9 @@ impl Client {
         let member = self.find_member(board, typed)?;
         match board.log.roster().current_member(member) {
             Some(_) => Ok(member),
-            None => Err(Error::NoSuchMember { name: self.member_name(board, member)?, board: board.title() }),
+            None => {
+                Err(Error::NoSuchMember { like: None, name: self.member_name(board, member)?, board: board.title() })
+            }
         }
     }
 
@@ -331,4 +335,14 @@ impl Client {
 pub(crate) fn everyone(handle: &Handle) -> Option<Addressee> {
     let session = Some(Handle::agents()).filter(|agents| agents == handle);
     (session.is_some() || handle.as_str() == "all").then_some(Addressee { member: None, session })
+}
+
+/// The name that was likely meant, if one is close.
+pub(crate) fn nearest<'a>(typed: &str, names: &'a [String]) -> Option<&'a String> {
+    let distance = |name: &&String| strsim::osa_distance(&typed.trim().to_lowercase(), &name.to_lowercase());
+    names
+        .iter()
+        .filter(|_| typed.len() <= 256)
+        .min_by_key(distance)
+        .filter(|name| distance(name) <= name.chars().count().div_ceil(4))
 }

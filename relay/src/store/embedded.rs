@@ -133,12 +133,17 @@ impl Writer for Turn<'_> {
             }
         }
         let replacements = changes.replaced.iter().filter_map(|(key, value)| Some((key, value.as_ref()?)));
+        let mut pieces = changes.replaced.len();
         for (key, value) in changes.new.iter().chain(replacements) {
             for (number, bytes) in (0..).zip(value.chunks(PIECE_BYTES)) {
+                pieces += 1;
                 batch.insert(piece(*key, number), bytes);
             }
         }
         db.apply_batch(batch)?;
+        // sled frees memory by crossbeam's epochs, a little at every hundredth pin, and a whole batch is one pin.
+        // Left to itself, it keeps every record that it was ever given.
+        (0..=pieces / 16).for_each(|_| crossbeam_epoch::pin().flush());
         // On Linux sled's flush stops at `sync_file_range`, which leaves data in the disk's cache.
         db.flush()?;
         Ok(file.sync_data()?)

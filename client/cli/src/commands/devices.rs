@@ -9,7 +9,6 @@ use crate::args::protection;
 use crate::failure::{Failure, Result};
 use crate::input;
 use crate::ui::Ui;
-use crate::ui::listing;
 use crate::ui::text::{Ink, plain, when};
 
 #[derive(Subcommand)]
@@ -38,7 +37,7 @@ impl Command {
     pub fn run(self, context: &Context) -> Result {
         match self {
             Self::Approve(approve) => context.with_client(|client, ui| approve.run(client, ui)),
-            Self::List => context.with_client(list),
+            Self::List => context.with_client(|client, ui| ui.devices(&client.devices()?)),
             Self::Revoke(revoke) => context.with_client(|client, ui| revoke.run(client, ui)),
             Self::Token(token) => context.with_client(|client, ui| token.run(client, ui)),
             Self::Recovery(phrase) => context.with_client(|client, ui| phrase.run(client, ui)),
@@ -80,11 +79,7 @@ impl Approve {
             client.review_login(&input::text(self.code.join(" "))?, scope(self.only, self.expires.as_deref())?)?;
         // In a script, passing the code is the confirmation.
         if ui.can_ask() {
-            let asks = match &review.only {
-                Some(boards) => format!("to be your agent: to read and write on {}", boards.join(", ")),
-                None => "to be you: to read all your boards and open your secrets".into(),
-            };
-            ui.say(format!("The device \"{}\" ({}) asks {asks}.", review.name.as_str(), review.id));
+            ui.say(crate::ui::members::describe_login(&review));
             ui.confirm("Did you just run `hush login` on it yourself?")?;
         }
         ui.show(&client.approve(review)?, |device| format!("Approved {}.\n", describe(device)))
@@ -120,38 +115,6 @@ impl Token {
         ));
         Ok(())
     }
-}
-
-fn list(client: &mut Client, ui: &Ui) -> Result {
-    let row = |device: &DeviceView| {
-        let state = match (device.revoked, device.current) {
-            (true, _) => (Ink::Error, "revoked"),
-            (false, true) => (Ink::Good, "this device"),
-            (false, false) => (Ink::Plain, ""),
-        };
-        let until = device.expires.map(|time| format!(", until {}", when(time))).unwrap_or_default();
-        vec![
-            (Ink::Number, format!("{:.12}", device.id)),
-            (Ink::Name, device.name.clone().unwrap_or_else(|| "(unnamed)".into())),
-            (
-                Ink::Plain,
-                if device.only.is_empty() {
-                    device.kind.into()
-                } else {
-                    format!("{} on {}{until}", device.kind, device.only.join(", "))
-                },
-            ),
-            (Ink::Plain, device.added.map(when).unwrap_or_default()),
-            (state.0, state.1.into()),
-        ]
-    };
-    let devices = client.devices()?;
-    ui.list(
-        &listing("devices", &devices),
-        "No board knows this device.",
-        &["ID", "NAME", "KIND", "ADDED", ""],
-        devices.iter().map(row),
-    )
 }
 
 #[derive(Args)]

@@ -31,22 +31,23 @@ impl Device {
 #[derive(Args)]
 pub struct Init {
     /// Your handle on the boards that you create
-    name: String,
-    /// The relay's signup link
+    name: Option<String>,
+    /// The relay's signup link. On a terminal, it asks for what is left out
     #[arg(long, value_name = "LINK")]
-    relay: String,
+    relay: Option<String>,
     #[command(flatten)]
     device: Device,
 }
 
 impl Init {
     pub fn run(self, context: &Context) -> Result {
-        let mut client = Client::init(
-            context.options()?,
-            self.name.parse()?,
-            &input::text(self.relay)?,
-            &self.device.new_device()?,
-        )?;
+        let ui = &context.ui;
+        let name = self.name.map_or_else(|| ui.ask_for("a NAME", "Your handle, such as alice"), Ok)?.parse()?;
+        let link = match self.relay {
+            Some(link) => input::text(link)?,
+            None => ui.ask_for("--relay LINK", "The signup link, from whoever runs `hush relay serve`")?.into(),
+        };
+        let mut client = Client::init(context.options()?, name, &link, &self.device.new_device()?)?;
         recovery::offer(&mut client, &context.ui)?;
         show_status(&context.ui, &client.status()?)
     }
@@ -130,6 +131,39 @@ impl Join {
             _ => "Joined. The key comes when a member next runs hush; then run: hush read\n".into(),
         })
     }
+}
+
+/// `hush` alone.
+pub fn greet(context: &Context) -> Result {
+    const WELCOME: &str = "\
+hushboard is an end-to-end encrypted board for teams and their AI agents. This home has no device yet.
+
+  hush demo                       see it work, on a relay of its own
+  hush join LINK                  if you have an invite
+  hush init                       if you have a relay's signup link
+  hush login ADDRESS              if you use it on another device
+  hush relay serve --data DIR     to run the relay
+  hush --help                     for all else
+";
+    if !context.options()?.has_device() {
+        return context.ui.show(&json!({ "state": "not_set_up" }), |_| WELCOME.into());
+    }
+    context.with_client(|client, ui| {
+        let status = client.status()?;
+        show_status(ui, &status)?;
+        let any = |holds: fn(&BoardView) -> bool| status.boards.iter().any(holds);
+        let next = match () {
+            () if status.boards.is_empty() || status.state != "ready" => return Ok(()),
+            () if !status.online => "`hush doctor` says why the relay is not reached",
+            () if any(|board| board.state == "stopped") => "`hush sync` says why a board is stopped",
+            () if !client.approvals(0)?.is_empty() => "`hush approval list` shows what waits for your decision",
+            () if any(|board| board.unread > 0) => "`hush read`, or `hush tui`",
+            () if !any(|board| board.members > 1) => "`hush invite HANDLE`, or `hush mcp install RUNTIME` for an agent",
+            () => "`hush post note TEXT`, or `hush tui`. `hush --help` lists the rest",
+        };
+        ui.say(format!("Next: {next}."));
+        Ok(())
+    })
 }
 
 pub fn status(client: &mut Client, ui: &Ui) -> Result {

@@ -1,7 +1,7 @@
 //! `invite`, `invites`, `members` and `role`.
 
 use clap::{Args, Subcommand};
-use hush_sdk::{Client, Handle, InviteView, Mailer, MemberView, Role};
+use hush_sdk::{Client, Handle, InviteView, Mailer, Role};
 use serde::Serialize;
 use serde_json::json;
 
@@ -127,33 +127,6 @@ impl Invites {
         });
         ui.list(&listing("invites", &invites), "No invite is open.", &["FOR", "ROLE", "BY", "EXPIRES"], rows)
     }
-}
-
-pub fn list(client: &mut Client, ui: &Ui) -> Result {
-    let members = client.members()?;
-    let row = |member: &MemberView| {
-        vec![
-            (Ink::Name, format!("@{}", member.handle)),
-            (Ink::Plain, member.role.name().into()),
-            (Ink::Plain, member.devices.to_string()),
-            (Ink::Faint, member.fingerprint.clone()),
-            (Ink::Plain, member.title.clone().unwrap_or_default()),
-            (Ink::Good, if member.me { "you" } else { "" }.into()),
-        ]
-    };
-    ui.list(
-        &listing("members", &members),
-        "No one is left.",
-        &[
-            "MEMBER",
-            "ROLE",
-            "DEVICES",
-            "FINGERPRINT",
-            if members.iter().any(|member| member.title.is_some()) { "TITLE" } else { "" },
-            "",
-        ],
-        members.iter().map(row),
-    )
 }
 
 #[derive(Args)]

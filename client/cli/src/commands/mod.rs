@@ -21,10 +21,12 @@ pub mod transfer;
 pub mod work;
 pub mod writing;
 
-use hush_sdk::{Client, Options};
+use hush_sdk::{Client, Observer, Options};
+use tracing_subscriber::filter::LevelFilter;
 
 use crate::args::{Command, Global};
 use crate::failure::Result;
+use crate::help;
 use crate::ui::Ui;
 use crate::ui::agents::FEEDBACK;
 
@@ -69,7 +71,12 @@ impl Context {
     }
 
     pub fn open(&self) -> Result<Client> {
-        let mut client = Client::open(self.options()?)?;
+        self.open_with(Box::new(self.ui.clone()), false)
+    }
+
+    pub fn open_with(&self, observer: Box<dyn Observer>, offline: bool) -> Result<Client> {
+        let mut client =
+            Client::open(Options { observer, offline: offline || self.global.offline, ..self.options()? })?;
         if let Some(agent) = &self.agent {
             client.act_as(agent.parse()?)?;
         }
@@ -86,8 +93,16 @@ impl Context {
     }
 }
 
-pub fn run(command: Command, context: &Context) -> Result {
+pub fn run(command: Option<Command>, context: &Context) -> Result {
+    crate::log::start(matches!(&command, Some(Command::Relay(relay::Command::Serve(_)))).then_some(LevelFilter::INFO));
+    let Some(command) = command else { return identity::greet(context) };
+    if command.is_paged() {
+        context.ui.page();
+    }
     match command {
+        Command::Tui => crate::tui::run(context),
+        Command::Completions { shell } => context.ui.print(&help::completions(shell)),
+        Command::Man { folder } => Ok(help::write_man_pages(&folder).map_err(hush_sdk::Error::file(&folder))?),
         Command::Demo => demo::run(&context.ui),
         Command::Relay(command) => command.run(&context.ui, context.global.allow_plain),
         Command::Doctor(doctor) => doctor.run(context),
@@ -110,7 +125,7 @@ pub fn run(command: Command, context: &Context) -> Result {
         Command::Outbox(outbox) => context.with_client(|client, ui| outbox.run(client, ui)),
         Command::Invite(invite) => context.with_client(|client, ui| invite.run(client, ui)),
         Command::Invites(invites) => context.with_client(|client, ui| invites.run(client, ui)),
-        Command::Members => context.with_client(members::list),
+        Command::Members => context.with_client(|client, ui| ui.members(&client.members()?)),
         Command::Role(role) => context.with_client(|client, ui| role.run(client, ui)),
         Command::Remove(remove) => context.with_client(|client, ui| remove.run(client, ui)),
         Command::Leave => context.with_client(departure::leave),

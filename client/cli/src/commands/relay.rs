@@ -9,8 +9,6 @@ use clap::{Args, Subcommand};
 use hush_relay::{Certificate, Config, Contents, Relay};
 use hush_sdk::{OutputFile, RelayUrl};
 use serde_json::json;
-use tracing_subscriber::filter::{LevelFilter, Targets};
-use tracing_subscriber::prelude::*;
 
 use crate::failure::Result;
 use crate::input;
@@ -171,11 +169,6 @@ fn describe(Contents { boards, records, files }: &Contents) -> String {
 
 impl Serve {
     fn run(self, ui: &Ui, allow_plain: bool) -> Result {
-        // The libraries' own logs could quote requests and settings.
-        let log = tracing_subscriber::registry().with(Targets::new().with_target("hush_relay", LevelFilter::INFO));
-        let lines = tracing_subscriber::fmt::layer().with_writer(io::stderr).with_target(false);
-        log.with(if io::stderr().is_terminal() { lines.boxed() } else { lines.json().flatten_event(true).boxed() })
-            .init();
         // Each connection takes a descriptor, and the usual soft limit is a thousand.
         let _ = rlimit::increase_nofile_limit(u64::MAX);
 

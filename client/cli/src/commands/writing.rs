@@ -10,8 +10,8 @@ use serde::Serialize;
 use super::work::change::Gate;
 use crate::args::{entry_number, seconds};
 use crate::failure::{Failure, Result};
-use crate::input;
 use crate::ui::{Ui, entry};
+use crate::{editor, input};
 
 #[derive(Args)]
 pub struct Target {
@@ -46,8 +46,8 @@ pub struct Post {
     /// note, question, claim, decision, task, artifact or handoff
     #[arg(value_name = "TYPE", value_parser = post_type)]
     post_type: PostType,
-    /// What to say, in quotes, or - to read it from stdin
-    #[arg(allow_hyphen_values = true, required_unless_present = "Gate")]
+    /// What to say, in quotes, or - to read it from stdin. Without it, your editor opens
+    #[arg(allow_hyphen_values = true)]
     text: Option<String>,
     /// The second and later names of `--to a b c`, wherever the option stands.
     #[arg(hide = true)]
@@ -134,7 +134,7 @@ impl Post {
         }
         let new = NewPost {
             post_type: self.post_type,
-            text: text.unwrap_or_default(),
+            text: String::new(),
             title: self.title,
             to: [self.to, self.more_names].concat(),
             reply: self.reply,
@@ -149,7 +149,11 @@ impl Post {
             on_secret,
             on_unread: self.heed.on_unread(),
         };
-        ui.entry(&client.post(new)?)
+        let post = |text: String| ui.entry(&client.post(NewPost { text, ..new })?);
+        match text {
+            Some(text) => post(text),
+            None => editor::edit(ui, "", |text| post(text.trim_end().into())),
+        }
     }
 }
 

@@ -29,7 +29,7 @@ pub fn render_standing(paint: Paint, entry: &EntryView) -> String {
     heading(paint, entry, false) + INDENT + &paint.ink(Ink::Strong, &entry.headline()) + "\n"
 }
 
-fn render_some(paint: Paint, entry: &EntryView, with_board: bool, most_lines: usize) -> String {
+pub fn render_some(paint: Paint, entry: &EntryView, with_board: bool, most_lines: usize) -> String {
     let mut out = heading(paint, entry, with_board);
     let mut add = |rendered: &str| out.extend([INDENT, rendered, "\n"]);
 

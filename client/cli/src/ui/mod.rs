@@ -4,6 +4,8 @@ pub mod agents;
 pub mod boards;
 pub mod entry;
 pub mod fence;
+pub mod members;
+mod pager;
 pub mod relay;
 pub mod table;
 pub mod text;
@@ -24,6 +26,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
+use self::pager::Pager;
 use self::table::Row;
 use self::text::{Ink, Paint, plain};
 use crate::failure::{Failure, Result};
@@ -48,6 +51,9 @@ struct State {
     /// Whether they go out at once all the same, since the command does not end.
     flowing: bool,
     bar: Option<(Stage, ProgressBar)>,
+    /// Whether the first output is to start a pager.
+    pages: bool,
+    pager: Option<Pager>,
     captured: Option<Captured>,
     /// That of the call in hand.
     cancellation: CancellationToken,
@@ -126,6 +132,11 @@ impl Ui {
         if io::stdout().is_terminal() { text::lines(text) } else { text.into() }
     }
 
+    /// Sends the output through a pager, if a person is watching.
+    pub fn page(&self) {
+        self.state().pages = self.is_watched();
+    }
+
     /// Stdout without its buffer, which would keep a copy of a secret.
     pub fn raw_stdout(&self) -> Result<File> {
         Ok(io::stdout().as_fd().try_clone_to_owned()?.into())
@@ -137,6 +148,13 @@ impl Ui {
             return Ok(());
         }
         self.clear_bar();
+        let mut state = self.state();
+        if !rendered.is_empty() && std::mem::take(&mut state.pages) {
+            state.pager = Pager::start();
+        }
+        if let Some(pager) = &mut state.pager {
+            return Ok(pager.write(rendered)?);
+        }
         let mut stdout = io::stdout().lock();
         stdout.write_all(rendered.as_bytes())?;
         Ok(stdout.flush()?)
@@ -196,6 +214,17 @@ impl Ui {
         read_answer().map(Some)
     }
 
+    /// Asks for a line that the command was not given.
+    pub fn ask_for(&self, what: &str, question: &str) -> Result<String> {
+        if !self.can_ask() {
+            return Err(Failure::Usage(format!("this needs {what}")));
+        }
+        write!(io::stderr(), "{question}: ")?;
+        let mut answer = String::new();
+        io::stdin().read_line(&mut answer)?;
+        Ok(answer.trim().into())
+    }
+
     fn put(&self, question: &str) -> Result {
         self.clear_bar();
         Ok(write!(io::stderr(), "{} [y/N] ", plain(question))?)
@@ -215,6 +244,9 @@ impl Ui {
 
     /// Reports how the command ended.
     pub fn conclude(&self, result: Result) -> ExitCode {
+        let pager = self.state().pager.take();
+        pager.into_iter().flat_map(Pager::finish).for_each(|line| self.aside(&line));
+        self.state().pages = false;
         let Some(failure) = result.err().filter(|failure| !failure.is_closed_pipe()) else {
             self.clear_bar();
             self.release_notices();
@@ -264,6 +296,8 @@ impl Ui {
     pub fn aside(&self, line: &str) {
         if self.capture(|captured| captured.notices.extend([line, "\n"])) {
             return;
+        } else if let Some(pager) = &mut self.state().pager {
+            return pager.held.push(line.into());
         }
         self.clear_bar();
         // With stderr gone there is nowhere to complain.

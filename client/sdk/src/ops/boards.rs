@@ -27,6 +27,8 @@ pub struct BoardView {
     pub role: Option<Role>,
     pub members: usize,
     pub unread: usize,
+    /// The read position.
+    pub read_through: u64,
     pub seq: u64,
     pub head: Head,
     pub epoch: u32,
@@ -137,6 +139,7 @@ impl Client {
             role: self.standing(board).map(|me| me.role),
             members: roster.current_members().count(),
             unread: self.store.count_unread(board.no, self.reader(), MOST_COUNTED)?,
+            read_through: self.store.position(board.no, self.reader())?.0,
             seq: board.tip().0,
             head: board.log.tip().head,
             epoch: roster.epoch().0,

@@ -65,6 +65,7 @@ impl Client {
             boards.iter().filter_map(|board| Some((self.current_member(board, name).ok()?, board.title()))).collect();
         match holders.pop() {
             None => Err(Error::NoSuchMember {
+                like: None,
                 name: name.trim_start_matches('@').into(),
                 board: "any of your boards".into(),
             }),

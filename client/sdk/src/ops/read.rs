@@ -154,6 +154,11 @@ impl Client {
         Ok(Feed { greets, ..Feed::new(self, spans, true)? })
     }
 
+    /// Moves the read position past an entry, and all before it.
+    pub fn mark_read_through(&self, entry: &EntryView) -> Result<()> {
+        self.store.write(|| self.store.mark_read(entry.board_no, self.reader(), Seq(entry.seq)))
+    }
+
     /// The latest `limit` entries since a time, oldest first. It moves no read position.
     pub fn log(&mut self, since: Option<Timestamp>, limit: Option<usize>) -> Result<Feed<'_>> {
         let board = self.board_to_read()?;

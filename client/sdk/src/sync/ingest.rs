@@ -86,6 +86,7 @@ impl Client {
         }
         let reached = records.last().map_or(cursor.after, |(last, _)| last.seq);
 
+        tracing::debug!(board = %format_args!("{:.12}", board.id), after = cursor.after.0, records = records.len(), end = end.seq.0, "verifying");
         let mut verdict = None;
         let mut judge = |fault| match fault {
             Fault::Local(error) => error,

@@ -129,6 +129,7 @@ impl Client {
         else {
             return Err(Error::Garbled);
         };
+        tracing::debug!(?verdict, "appended");
         let page = page.map(Hashed::of);
         let rest = page.as_ref().and_then(|page| page.remainder(cursor));
         self.ingest(cursor, page)?;

@@ -34,7 +34,7 @@ impl Client {
         let (sealing, revoked) = (intent.sealing, self.revoked_devices()?);
         let name = || self.member_name(board, sealing.recipient);
         let Some(member) = board.log.roster().current_member(sealing.recipient) else {
-            return Err(Error::NoSuchMember { name: name()?, board: board.title() });
+            return Err(Error::NoSuchMember { like: None, name: name()?, board: board.title() });
         };
         let meant = |(id, device): &(DeviceId, &Device)| {
             let usual = !device.kind.is_agent() || intent.agents.contains(id);

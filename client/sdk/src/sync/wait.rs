@@ -8,6 +8,14 @@ use hush_proto::wire::LONGEST_HOLD;
 use crate::{Client, Error, Notice, Result};
 
 impl Client {
+    /// Keeps this device in step with the relay until `go_on` says no. That is asked after each sync, or failure
+    /// to reach the relay, and is told which it was.
+    pub fn follow(&mut self, mut go_on: impl FnMut(bool) -> bool) -> Result<()> {
+        self.try_synchronise()?;
+        let followed = self.until(None, |client| Ok((!go_on(client.connection.is_some())).then_some(())));
+        followed.or_else(|error| if error.is_unreachable() { Ok(()) } else { Err(error) })
+    }
+
     /// The same as [`Self::until`], where it is no error if nothing is found in time.
     pub(crate) fn within_time<T>(
         &mut self,

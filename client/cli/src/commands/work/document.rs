@@ -10,8 +10,8 @@ use crate::args::limit;
 use crate::commands::search::Lines;
 use crate::commands::writing::Screening;
 use crate::failure::Result;
-use crate::input;
 use crate::ui::Ui;
+use crate::{editor, input};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -36,12 +36,11 @@ pub enum Command {
         #[command(flatten)]
         about: About,
     },
-    /// Replace one exact piece of the latest version
-    #[command(mut_arg("old", |old| old.required(true)))]
+    /// Replace one exact piece of the latest version, or without --old, change it in your editor
     Edit {
         name: String,
         #[command(flatten)]
-        piece: Piece,
+        piece: Option<Piece>,
         #[command(flatten)]
         about: About,
     },
@@ -110,7 +109,14 @@ impl Command {
                 let text = input::file_text(&file)?.to_string();
                 about.write(client, ui, &name, &Revision::Whole { text, base: Some(base_version) })
             }
-            Self::Edit { name, piece, about } => about.write(client, ui, &name, &piece.read()?),
+            Self::Edit { name, piece: Some(piece), about } => about.write(client, ui, &name, &piece.read()?),
+            Self::Edit { name, piece: None, about } => {
+                let document = client.read_document(&name, None)?;
+                let base = document.work.version;
+                editor::edit(ui, &document.text.unwrap_or_default(), |text| {
+                    about.write(client, ui, &name, &Revision::Whole { text, base })
+                })
+            }
             Self::History { name, limit } => ui.history(&client.document_history(&name, limit.limit)?),
             Self::Grep { lines, name, limit } => {
                 ui.document_lines(client.grep_documents(&lines.read()?, name.as_deref(), limit)?)

@@ -73,6 +73,19 @@ pub enum Command {
 }
 
 impl Command {
+    pub fn is_paged(&self) -> bool {
+        use document::Command as Doc;
+        use task::Command as Task;
+        matches!(
+            self,
+            Self::Recap(_)
+                | Self::Ls(_)
+                | Self::Cat(_)
+                | Self::Doc(Doc::List | Doc::Read { .. } | Doc::History { .. } | Doc::Grep { .. })
+                | Self::Task(Task::List { .. } | Task::Get(_) | Task::History { .. } | Task::Search { .. })
+        )
+    }
+
     pub fn run(self, client: &mut Client, ui: &Ui) -> Result {
         match self {
             Self::Handle(handle) => handle.run(client, ui),

@@ -35,7 +35,7 @@ pub enum Command {
     /// Show a task, with its version, sub-tasks and replies
     #[command(visible_alias = "show")]
     Get(Target),
-    /// Change a task's title, its whole body, or one exact piece of its body
+    /// Change a task's title, its whole body, or one exact piece of its body. With none of them, your editor opens
     Edit {
         #[command(flatten)]
         target: Target,
@@ -213,6 +213,16 @@ impl Command {
                         return Err(Failure::Usage(
                             "a whole body needs --base-version, from `hush task get`, and no --old".into(),
                         ));
+                    }
+                    (None, None) if title.is_none() => {
+                        let task = client.task(target.number)?.entry;
+                        return crate::editor::edit(ui, &task.text.unwrap_or_default(), |text| {
+                            let body = Some(Revision::Whole { text: text.trim_end().into(), base: task.work.version });
+                            ui.entry(&client.edit_task(
+                                task.seq,
+                                TaskEdit { title, body, summary, on_secret: screening.on_secret() },
+                            )?)
+                        });
                     }
                     (None, piece) => piece.map(Piece::read).transpose()?,
                 };
