@@ -78,7 +78,7 @@ pub fn report(boards: &[Fixture], corpus: &Corpus, runs: usize) {
         ("`react`", runs, on_entry("react", &["👍"])),
         ("`edit`", runs, on_entry("edit", &["other words"])),
         ("`retract`", runs, on_entry("retract", &[])),
-        ("`purge`", runs, on_entry("purge", &["--yes"])),
+        ("`purge`", SLOW_RUNS, on_entry("purge", &["--yes"])),
         ("`search`, a rare word", runs, plain(&["search", RARE_WORD])),
         ("`search`, the commonest word", runs, plain(&search)),
         ("`grep`, a rare word", runs, plain(&["grep", RARE_WORD])),
