@@ -8,7 +8,7 @@ use crate::cipher::{Cipher, pad};
 use crate::secret::secret_key;
 use crate::{DeviceSecret, Unopened, wrap};
 
-/// Every skeleton that hush writes fits in one step, so its size does not tell its kind.
+/// A skeleton fits in one step, unless it has dozens of dependencies, so its size does not tell its kind.
 const SKELETON_STEP: usize = 256;
 const CONTENT_STEP: usize = 256;
 

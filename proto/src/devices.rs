@@ -33,7 +33,7 @@ pub struct Device {
     /// The epochs that it has asked for and not been granted since.
     pub needs: BTreeSet<Epoch>,
     /// The record that holds its short-lived key.
-    pub seal_key: Option<Seq>,
+    pub short_key: Option<Seq>,
 }
 
 impl Devices {
@@ -167,7 +167,7 @@ impl Devices {
             out: None,
             granted: Epoch(0),
             needs: BTreeSet::new(),
-            seal_key: None,
+            short_key: None,
         };
         self.known.insert(keys.device_id(self.member), device);
     }

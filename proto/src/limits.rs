@@ -34,6 +34,8 @@ pub const LIVE_DEVICES_PER_BOARD: usize = 4096;
 pub const OPEN_INVITES: usize = 4096;
 /// Epochs that one `NeedKey` asks for.
 pub const NEEDED_EPOCHS: usize = 1024;
+/// WebSocket pings and pongs between two messages.
+pub const PINGS: usize = 1024;
 /// Events that one `Purge` names.
 pub const PURGED_EVENTS: usize = 1024;
 

@@ -59,7 +59,7 @@ pub enum Action {
     Create {
         home: bool,
         member: Introduction,
-        seal_key: Option<WrapKey>,
+        short_key: Option<WrapKey>,
     },
     Invite {
         key: VerifyKey,
@@ -73,7 +73,7 @@ pub enum Action {
         invite: VerifyKey,
         proof: Signature,
         member: Introduction,
-        seal_key: Option<WrapKey>,
+        short_key: Option<WrapKey>,
     },
     /// Statements about the devices of the author's member.
     Devices {
@@ -102,7 +102,7 @@ pub enum Action {
         events: Vec<Seq>,
     },
     /// Replaces the author's short-lived key.
-    SealKey {
+    ShortKey {
         key: WrapKey,
     },
     /// An event that even a reader may write, and that no purge reaches: the board's name, or the
@@ -138,7 +138,7 @@ impl Action {
             Self::Grant { .. } => "grant",
             Self::NeedKey { .. } => "need-key",
             Self::Purge { .. } => "purge",
-            Self::SealKey { .. } => "seal-key",
+            Self::ShortKey { .. } => "short-key",
             Self::Mark => "mark",
         }
     }
@@ -148,10 +148,10 @@ impl Action {
     }
 
     /// The short-lived key that this action publishes for its author.
-    pub fn seal_key(&self) -> Option<&WrapKey> {
+    pub fn short_key(&self) -> Option<&WrapKey> {
         match self {
-            Self::Create { seal_key, .. } | Self::Join { seal_key, .. } => seal_key.as_ref(),
-            Self::SealKey { key } => Some(key),
+            Self::Create { short_key, .. } | Self::Join { short_key, .. } => short_key.as_ref(),
+            Self::ShortKey { key } => Some(key),
             _ => None,
         }
     }

@@ -54,16 +54,16 @@ impl Roster {
             _ => self.author(header.author)?,
         };
 
-        if let Some(key) = header.action.seal_key() {
+        if let Some(key) = header.action.short_key() {
             ensure(author.kind == DeviceKind::Person, Violation::WrongDeviceKind)?;
             key.check()?;
-            self.device_mut(author.device).seal_key = Some(at);
+            self.device_mut(author.device).short_key = Some(at);
             self.last_rekey = at;
         }
         match &header.action {
             Action::Event
             | Action::Purge { .. }
-            | Action::SealKey { .. }
+            | Action::ShortKey { .. }
             | Action::Create { .. }
             | Action::Join { .. } => {}
             Action::Mark => self.check_live_epoch(header)?,

@@ -107,7 +107,8 @@ pub(crate) struct Boards {
     /// sled shows a batch piece by piece, and before it is durable.
     settled: RwLock<()>,
     /// So that of many requests that find a board behind, one catches it up. A board's id picks its lock.
-    catching_up: [tokio::sync::Mutex<()>; 8],
+    /// Its holder is a running thread, and never a task that may find no thread left to run it.
+    catching_up: [Mutex<()>; 8],
 }
 
 impl Boards {
@@ -146,15 +147,17 @@ impl Boards {
             }
             let is_behind = |mark: &Mark| held(board).is_none_or(|log| log.mark.turn < mark.turn);
             let Some(mark) = mark.filter(is_behind) else { continue };
-            let _alone = self.catching_up[usize::from(board.0[0]) % self.catching_up.len()].lock().await;
-            let log = match held(board) {
-                _ if !is_behind(&mark) => None,
-                Some(log) if log.mark.saved == mark.saved => {
-                    Some(self.replay(Hosted { mark, ..Arc::unwrap_or_clone(log) })?)
-                }
-                _ => self.load(*board, mark)?,
-            };
-            log.map(|log| self.publish(log));
+            tokio::task::block_in_place(|| {
+                let _alone = self.catching_up[usize::from(board.0[0]) % self.catching_up.len()].lock();
+                let log = match held(board) {
+                    _ if !is_behind(&mark) => None,
+                    Some(log) if log.mark.saved == mark.saved => {
+                        Some(self.replay(Hosted { mark, ..Arc::unwrap_or_clone(log) })?)
+                    }
+                    _ => self.load(*board, mark)?,
+                };
+                Ok::<_, Error>(log.map(|log| self.publish(log)))
+            })?;
         }
         Ok(())
     }

@@ -17,9 +17,9 @@ use tokio_tungstenite::tungstenite::protocol::frame::FrameHeader;
 use tokio_tungstenite::tungstenite::protocol::frame::coding::{Data, OpCode};
 use tokio_tungstenite::tungstenite::protocol::{Role, WebSocketConfig};
 
-use crate::lobby::{Metered, Stream};
+use crate::peer::Peer;
 use crate::server::Shared;
-use crate::session::Session;
+use crate::stream::{Metered, Stream};
 use crate::{Error, http};
 
 const READ_BUFFER_BYTES: usize = 4096;
@@ -30,16 +30,16 @@ type Socket = WebSocketStream<Metered>;
 pub(crate) async fn serve(relay: Arc<Shared>, stream: TcpStream) -> Option<()> {
     let mut stopping = relay.stopping.subscribe();
     let as_stranger = async {
-        let (mut socket, mut session) =
+        let (mut socket, mut peer) =
             timeout(limits::TIME_TO_AUTHENTICATE, open(relay.clone(), stream)).await.ok()??;
-        while !session.belongs() {
+        while !peer.belongs() {
             socket.get_mut().allowance = limits::STRANGER_FRAME_BYTES;
             let request = receive(&mut socket).await?;
-            reply(&relay, &mut socket, session.answer(request).await).await?;
+            reply(&relay, &mut socket, peer.answer(request).await).await?;
         }
-        Some((socket, session))
+        Some((socket, peer))
     };
-    let (mut socket, mut session) = tokio::select! {
+    let (mut socket, mut peer) = tokio::select! {
         // Boxed, so that a connection that stays does not carry the room for it.
         admitted = Box::pin(as_stranger) => admitted?,
         () = relay.lobby.enter().lost() => return None,
@@ -55,7 +55,7 @@ pub(crate) async fn serve(relay: Arc<Shared>, stream: TcpStream) -> Option<()> {
         // A write that has begun is finished and acknowledged. Anything else may be cut short.
         let writes = matches!(request, Request::Append { .. } | Request::AnswerLogin { .. } | Request::SetHome { .. });
         let response = tokio::select! {
-            response = session.answer(request) => response,
+            response = peer.answer(request) => response,
             _ = stopping.wait_for(|stopping| *stopping), if !writes => return None,
         };
         reply(&relay, &mut socket, response).await?;
@@ -68,7 +68,7 @@ async fn reply(relay: &Shared, socket: &mut Socket, response: Result<Response, E
     timeout(limits::PATIENCE, send(socket, response)).await.ok()?
 }
 
-async fn open(relay: Arc<Shared>, stream: TcpStream) -> Option<(Socket, Session)> {
+async fn open(relay: Arc<Shared>, stream: TcpStream) -> Option<(Socket, Peer)> {
     stream.set_nodelay(true).ok()?;
     let mut stream: Box<dyn Stream> = match &relay.tls {
         Some(tls) => Box::new(tls.acceptor().accept(stream).await.ok()?),
@@ -85,6 +85,8 @@ async fn open(relay: Arc<Shared>, stream: TcpStream) -> Option<(Socket, Session)
     let config = WebSocketConfig::default()
         .read_buffer_size(READ_BUFFER_BYTES)
         .write_buffer_size(0)
+        // Or the answers to its pings would pile up for a peer that never reads.
+        .max_write_buffer_size(2 * READ_BUFFER_BYTES)
         .max_message_size(Some(limits::FRAME_BYTES))
         .max_frame_size(Some(limits::FRAME_BYTES));
     let stream = Metered { stream, allowance: limits::STRANGER_FRAME_BYTES };
@@ -93,7 +95,7 @@ async fn open(relay: Arc<Shared>, stream: TcpStream) -> Option<(Socket, Session)
     let challenge = Challenge(crate::random());
     send(&mut socket, Hello { version: WIRE_VERSION, challenge, time: crate::now() }).await?;
     let claim = receive::<Authenticate>(&mut socket).await.filter(|claim| claim.version == WIRE_VERSION)?;
-    Some((socket, Session::authenticate(relay, challenge, &claim)?))
+    Some((socket, Peer::authenticate(relay, challenge, &claim)?))
 }
 
 async fn send(socket: &mut Socket, frame: impl Serialize) -> Option<()> {
@@ -116,11 +118,12 @@ async fn send(socket: &mut Socket, frame: impl Serialize) -> Option<()> {
 }
 
 async fn receive<T: DeserializeOwned>(socket: &mut Socket) -> Option<T> {
-    loop {
+    for _ in 0..=limits::PINGS {
         match socket.next().await?.ok()? {
             Message::Binary(bytes) => return codec::decode(&bytes).ok(),
             Message::Ping(_) | Message::Pong(_) => {}
-            Message::Text(_) | Message::Close(_) | Message::Frame(_) => return None,
+            Message::Text(_) | Message::Close(_) | Message::Frame(_) => break,
         }
     }
+    None
 }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use hush_proto::wire::{HomePointer, Refusal};
 use hush_proto::{
-    Action, BoardId, Content, Extension, History, MemberId, Parsed, Past, Record, Seq, Stamped, Time, VerifyKey,
-    Violation, limits,
+    Action, BoardId, Content, Extension, Header, History, MemberId, Parsed, Past, Record, Seq, Stamped, Time,
+    VerifyKey, Violation, limits,
 };
 
 use crate::Error;
@@ -126,6 +126,7 @@ impl Group<'_> {
                 self.uploads(&mut hosted).abandon(file, idle_since).map_err(Failure::from)
             }
         };
+        self.changes.forget_read();
         let after = hosted.tip().seq.0;
         if after > 0 {
             let saves = std::mem::take(&mut self.freed)
@@ -163,6 +164,7 @@ impl Group<'_> {
             return Err(Refusal::KeysChanged.into());
         }
         let board = hosted.roster().board();
+        self.read_ahead(board, records.iter().map(Parsed::header))?;
         records
             .iter()
             .flat_map(|record| StoredFile::named_by(board, record.header()))
@@ -186,6 +188,8 @@ impl Group<'_> {
         if records.last().is_some_and(|last| last.stamp.time > crate::now().plus(limits::CLOCK_LEAD)) {
             return Err(Violation::BadTime.into());
         }
+        let headers = records.iter().map(|stamped| stamped.record.decode_header()).collect::<Result<Vec<_>, _>>()?;
+        self.read_ahead(hosted.roster().board(), headers.iter())?;
         let creation = self.creation(hosted, records.first().map(|first| &first.record))?;
         let mut history = self.history(hosted);
         let draft = records
@@ -208,6 +212,24 @@ impl Group<'_> {
             unchanged => unchanged,
         };
         Ok(())
+    }
+
+    /// The events that these records purge, and the files of both.
+    fn read_ahead<'h>(
+        &mut self,
+        board: BoardId,
+        headers: impl Iterator<Item = &'h Header> + Clone,
+    ) -> Result<(), Error> {
+        let (store, changes) = (&self.boards.store, &mut self.changes);
+        let purged = headers.clone().flat_map(|header| header.action.purged()).map(|event| Key::Record(board, *event));
+        changes.read_ahead(store, purged.clone())?;
+        let mut files: Vec<_> = headers.flat_map(|header| StoredFile::named_by(board, header)).collect();
+        for key in purged {
+            if let Some(Stamped { record, .. }) = changes.get(store, key)? {
+                files.extend(StoredFile::named_by(board, &record.decode_header()?));
+            }
+        }
+        changes.read_ahead(store, files.into_iter().map(Key::Upload))
     }
 
     /// If `first` creates the board: what to note of that, once it is admitted.

@@ -6,8 +6,7 @@ use std::io::Write;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::num::NonZeroU32;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use futures_util::future::OptionFuture;
 use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter};
@@ -33,6 +32,8 @@ use crate::tls::Tls;
 use crate::{Certificate, DataFolder, Error, Place, connection, http};
 
 const BUSY: &[u8] = b"HTTP/1.1 503 Service Unavailable\r\nContent-Length: 0\r\n\r\n";
+/// A database that has not answered for this long counts as down.
+const SILENCE: Duration = Duration::from_secs(5);
 const BACKLOG: u32 = 4096;
 /// How long replies that are under way may take once the relay is stopping.
 const DRAIN: Duration = Duration::from_secs(5);
@@ -77,13 +78,16 @@ pub(crate) struct Shared {
     /// Signals that some login request may have been answered.
     pub answered: watch::Sender<()>,
     pub stopping: watch::Sender<bool>,
-    /// Whether the database answered when it was last asked.
-    pub reachable: AtomicBool,
+    /// When the database answered, if it did when it was last asked.
+    pub reached: watch::Sender<Option<Instant>>,
+    /// Held while doomed files are deleted.
+    pub deleting: tokio::sync::Mutex<()>,
 }
 
 impl Shared {
     pub fn is_healthy(&self) -> bool {
-        self.reachable.load(Ordering::Relaxed) && !*self.stopping.borrow()
+        let answers = self.reached.borrow().is_some_and(|time| time.elapsed() < SILENCE);
+        (answers || self.boards.store.shared().is_none()) && !*self.stopping.borrow()
     }
 }
 
@@ -193,7 +197,8 @@ impl Relay {
             banned: watch::Sender::new(settings.banned),
             answered: watch::Sender::new(()),
             stopping: watch::Sender::new(false),
-            reachable: true.into(),
+            reached: watch::Sender::new(Some(Instant::now())),
+            deleting: Default::default(),
         };
 
         let (alive, ended) = oneshot::channel::<()>();

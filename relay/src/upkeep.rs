@@ -1,7 +1,6 @@
 //! What a relay does unasked: tidying, and in a cluster, following the other relays.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use hush_proto::Time;
@@ -46,11 +45,17 @@ impl Shared {
 
     /// A file is doomed in the commit that purges or drops it, so those that a crash leaves are found again.
     pub async fn delete_doomed_files(&self) -> Result<(), Failure> {
+        let _alone = self.deleting.lock().await;
         let doomed = self.of_files(Key::Doomed)?;
         for file in &doomed {
             self.files.delete(*file).await?;
         }
         if doomed.is_empty() { Ok(()) } else { self.committer.submit(Work::Deleted(doomed)).await }
+    }
+
+    pub fn is_doomed(&self, file: StoredFile) -> Result<bool, Error> {
+        let _settled = self.boards.settled();
+        Ok(self.boards.store.get::<StoredFile>(Key::Doomed(file))?.is_some())
     }
 
     fn of_files<T: serde::de::DeserializeOwned>(&self, table: fn(StoredFile) -> Key) -> Result<Vec<T>, Error> {
@@ -79,7 +84,7 @@ impl Shared {
                 .and_then(|()| if is_wanted(Scope::Rest) { self.reread_rest() } else { Ok(()) });
             if is_due {
                 next_look = Instant::now() + LOOK_EVERY;
-                match (self.reachable.swap(looked.is_ok(), Ordering::Relaxed), looked) {
+                match (self.reached.send_replace(looked.is_ok().then(std::time::Instant::now)).is_some(), looked) {
                     (true, Err(error)) => self.metrics.fail(&error, "the database is not answering"),
                     (false, Ok(())) => tracing::info!("the database is answering again"),
                     _ => {}

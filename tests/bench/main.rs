@@ -1,5 +1,6 @@
 //! `cargo bench -p hush-tests`: the figures of docs/performance.md, as Markdown tables.
 
+mod app;
 mod capacity;
 mod commands;
 mod corpus;
@@ -49,6 +50,7 @@ enum Part {
     Commands,
     Work,
     Tools,
+    App,
     Relay,
     Isolation,
     Peers,
@@ -62,7 +64,10 @@ fn main() {
     let wanted = |part| settings.only.is_empty() || settings.only.contains(&part);
     let mut corpus = Corpus::new(settings.text.as_deref());
 
-    if [Part::Sync, Part::Commands, Part::Work, Part::Tools, Part::Peers, Part::Distance].into_iter().any(wanted) {
+    if [Part::Sync, Part::Commands, Part::Work, Part::Tools, Part::App, Part::Peers, Part::Distance]
+        .into_iter()
+        .any(wanted)
+    {
         let boards: Vec<_> = settings.sizes.iter().map(|size| Fixture::new(*size, &mut corpus)).collect();
         if wanted(Part::Sync) {
             sync::report(&boards);
@@ -75,6 +80,9 @@ fn main() {
         }
         if wanted(Part::Tools) {
             tools::report(&boards, &corpus, settings.runs);
+        }
+        if wanted(Part::App) {
+            app::report(&boards, settings.runs);
         }
         if wanted(Part::Commands) {
             commands::report(&boards, &corpus, settings.runs);

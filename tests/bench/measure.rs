@@ -40,6 +40,15 @@ pub fn memory(process: u32) -> Option<u64> {
     status_bytes(process, "VmRSS:")
 }
 
+/// Of all its threads.
+pub fn processor_time(process: u32) -> Option<Duration> {
+    let of_thread = |thread: std::io::Result<std::fs::DirEntry>| {
+        let figures = std::fs::read_to_string(thread.ok()?.path().join("schedstat")).ok()?;
+        figures.split(' ').next()?.parse().ok().map(Duration::from_nanos)
+    };
+    std::fs::read_dir(format!("/proc/{process}/task")).ok()?.map(of_thread).sum()
+}
+
 fn status_bytes(process: u32, field: &str) -> Option<u64> {
     let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
     let kibibytes: u64 =

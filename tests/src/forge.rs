@@ -72,7 +72,7 @@ impl Actor {
     }
 
     pub fn create(&self, home: bool) -> Record {
-        let action = Action::Create { home, member: self.introduction(), seal_key: None };
+        let action = Action::Create { home, member: self.introduction(), short_key: None };
         self.sign(&Forge::new(BoardId::ZERO).header(self, action))
     }
 }
@@ -190,7 +190,7 @@ impl Forge {
 
     pub fn joining(&self, newcomer: &Actor, (secret, link): &(InviteSecret, Link)) -> Action {
         let proof = secret.sign(&Action::join_digest(self.board(), *link, newcomer.member, newcomer.id));
-        Action::Join { invite: secret.verify_key(), proof, member: newcomer.introduction(), seal_key: None }
+        Action::Join { invite: secret.verify_key(), proof, member: newcomer.introduction(), short_key: None }
     }
 
     /// Brings in a new member.
@@ -252,8 +252,13 @@ impl Wire {
         self.socket.send(Message::binary(frame.to_vec())).ok()
     }
 
+    pub fn ping(&mut self, count: usize) {
+        (0..count).for_each(|_| drop(self.socket.send(Message::Ping(vec![0; 125].into()))));
+    }
+
     pub fn receive(&mut self) -> Option<Response> {
-        codec::decode(&self.socket.read().ok()?.into_data()).ok()
+        let message = std::iter::from_fn(|| self.socket.read().ok()).find(|message| !message.is_pong())?;
+        codec::decode(&message.into_data()).ok()
     }
 
     /// A board's verified log, if the relay gives it out.

@@ -171,6 +171,19 @@ impl Postgres {
         self.run("pg_ctl", &["restart", "-D", "data", "-l", "log"]);
     }
 
+    pub fn use_tls(&self, authority: &Authority) {
+        let data = self.folder.path().join("data");
+        for (file, name) in
+            authority.issue("127.0.0.1", self.folder.path()).into_iter().zip(["server.crt", "server.key"])
+        {
+            std::os::unix::fs::chown(&file, Some(data.metadata().unwrap().uid()), None).unwrap();
+            std::fs::set_permissions(&file, PermissionsExt::from_mode(0o600)).unwrap();
+            std::fs::rename(file, data.join(name)).unwrap();
+        }
+        self.sql("ALTER SYSTEM SET ssl = on");
+        self.crash(|| {});
+    }
+
     pub fn sql(&self, statement: &str) -> String {
         self.run("psql", &[&self.url, "-Atc", statement])
     }

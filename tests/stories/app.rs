@@ -54,6 +54,13 @@ impl Terminal {
         self.screen()
     }
 
+    /// A `y` counts only once its question could have been read.
+    #[track_caller]
+    fn agree(&self, expected: &str) {
+        std::thread::sleep(std::time::Duration::from_secs(1));
+        self.press(&["y"], expected);
+    }
+
     fn paste(&self, text: &str) {
         self.run(&["set-buffer", text, ";", "paste-buffer", "-p"]);
     }
@@ -87,14 +94,16 @@ fn a_person_sees_a_post_arrive_replies_searches_moves_a_task_and_approves_a_requ
     terminal.press(&["Right"], "doing (1)");
     assert_eq!(ben.standing(&task), "doing");
 
-    let asking = ana.session("scout").start(&["approval", "request", "Deploy", "--command", "make deploy"]);
+    let command = format!("make deploy {} ; make more", "❤️".repeat(30));
+    let asking = ana.session("scout").start(&["approval", "request", "Deploy", "--command", &command]);
     terminal.shows("Waiting (1)");
     terminal.press(&["5", "y"], "Deploy");
-    terminal.press(&["Enter"], "│ make deploy");
+    assert!(terminal.press(&["Enter", "y"], "│ make deploy").contains("more"));
     terminal.paste("y");
     terminal.press(&["?"], "This help");
     assert_eq!(ana.column(&["approval", "list"], "approvals", "status"), ["pending"]);
-    terminal.press(&["Space", "y"], "is approved");
+    terminal.press(&["Space"], "y approve");
+    terminal.agree("is approved");
     asking.finish().ok();
 
     let after = terminal.press(&["q"], "icanon");
@@ -106,16 +115,19 @@ fn a_person_sees_a_post_arrive_replies_searches_moves_a_task_and_approves_a_requ
 fn a_secret_shows_only_on_request_and_a_device_is_approved_by_its_code() {
     let (team, [ana, ben]) = Team::with(["ana", "ben"]);
     let (seal, terminal) = (ben.seal(b"hunter-two", &["ana", "--once"]), Terminal::open(&team, &ana));
-    terminal.press(&["5", "Enter"], "It opens only once");
-    assert!(!terminal.press(&["n"], "Enter open").contains("hunter-two") && ben.standing(&seal) == "once");
-    terminal.press(&["Enter", "y"], "hunter-two");
+    terminal.press(&["5", "Enter", "y"], "It opens only once");
+    assert!(!terminal.press(&["Escape"], "Enter open").contains("hunter-two") && ben.standing(&seal) == "once");
+    terminal.press(&["Enter"], "It opens only once");
+    terminal.agree("hunter-two");
+    terminal.shows("Opened #");
+    terminal.press(&["Enter", "q"], "hunter-two");
     terminal.press(&["Escape"], "Enter open");
     assert!(!terminal.run(&["capture-pane", "-p", "-S", "-"]).contains("hunter-two"));
     assert_eq!(ana.refusal(&["unseal", &seal]).0, 6);
 
     let (desktop, code) = team.login(&ana, "desktop");
     terminal.press(&["a", &code, "Enter"], "asks to be you");
-    terminal.press(&["y"], "The device is approved");
+    terminal.agree("The device is approved");
     assert!(terminal.press(&["4"], "desktop").contains(&ben.field(&["status"], "/fingerprint")));
     desktop.sync();
 }
@@ -132,7 +144,7 @@ fn the_app_outlasts_an_outage_a_resize_and_hostile_text_and_loses_no_draft() {
     ben.run(&["doc", "edit", "PLAN.md", "--old", "one", "--new", "two"]).ok();
     let terminal = Terminal::open(&team, &ana);
     let screen = terminal.shows(r"\u{1b}[2J\u{202e}שלום 再起動");
-    assert!(!screen.contains("│ #1 note"));
+    assert!(!screen.contains("│ #1 note") && screen.matches("wide").count() == 7 && screen.contains("@ana"));
     terminal.press(&["Home"], "old 52.");
     terminal.press(&["Home"], "old 0.");
     terminal.press(&["3", "h"], "-one");

@@ -57,7 +57,7 @@ fn a_malformed_action_is_refused_and_its_sound_twin_is_not() {
         (Action::Remove { member: nobody }, NoSuchMember, Action::Remove { member: member.member }),
         (Action::Devices { statements: Vec::new() }, Malformed, expiring(Time::MAX)),
         (expiring(beyond), Malformed, expiring(Time::MAX)),
-        (Action::SealKey { key: WrapKey(vec![0xff; WrapKey::LEN]) }, BadKey, Action::SealKey { key: fresh.wrap }),
+        (Action::ShortKey { key: WrapKey(vec![0xff; WrapKey::LEN]) }, BadKey, Action::ShortKey { key: fresh.wrap }),
         (grant(&[], Wrap::KEY_LEN), Malformed, sound_grant.clone()),
         (grant(&[high, low], Wrap::KEY_LEN), Malformed, sound_grant.clone()),
         (grant(&[low, low], Wrap::KEY_LEN), Malformed, sound_grant.clone()),
@@ -110,7 +110,7 @@ fn a_board_is_created_once_and_entered_by_a_sound_person_device_of_the_member() 
         let proof = invite.0.sign(&Action::join_digest(forge.board(), invite.1, introduction.first.member_id(), by.id));
         forge
             .clone()
-            .act(by, Action::Join { invite: invite.0.verify_key(), proof, member: introduction, seal_key: None })
+            .act(by, Action::Join { invite: invite.0.verify_key(), proof, member: introduction, short_key: None })
     };
     let second = newcomer.sibling();
     let with_second = |kind| Introduction { statements: vec![newcomer.adds(&second, kind)], ..newcomer.introduction() };
@@ -121,14 +121,14 @@ fn a_board_is_created_once_and_entered_by_a_sound_person_device_of_the_member() 
     let weak =
         Introduction { first: DeviceKeys { verify: weak_key(), ..newcomer.secret.public() }, statements: Vec::new() };
     let create = newcomer.sign(
-        &Forge::new(BoardId::ZERO).header(&newcomer, Action::Create { home: false, member: weak, seal_key: None }),
+        &Forge::new(BoardId::ZERO).header(&newcomer, Action::Create { home: false, member: weak, short_key: None }),
     );
     assert_eq!(Forge::new(Parsed::new(create.clone()).unwrap().board()).take(create), Err(BadKey));
 
     let (kind, key) = (agent(&forge, None), newcomer.secret.public().wrap);
     let runner = add(&mut forge, &owner, kind);
-    assert_eq!(forge.act(&runner, Action::SealKey { key: key.clone() }), Err(WrongDeviceKind));
-    assert!(forge.act(&owner, Action::SealKey { key }).is_ok());
+    assert_eq!(forge.act(&runner, Action::ShortKey { key: key.clone() }), Err(WrongDeviceKind));
+    assert!(forge.act(&owner, Action::ShortKey { key }).is_ok());
 }
 
 #[test]

@@ -165,6 +165,9 @@ fn a_cancelled_seal_no_longer_opens() {
     let [kept, cancelled] = [b"kept one", b"mistaken"].map(|secret| ana.seal(secret, &["ben", "--expires", "1d"]));
     let before = team.all_records();
     assert_eq!(ben.refusal(&["seals", "cancel", &cancelled]), refused(6, "not_yours"));
+    let scout = ana.session("scout");
+    assert_eq!(scout.refusal(&["seals", "cancel", &cancelled]).0, 6);
+    scout.run(&["seals", "cancel", &scout.seal(b"its own", &["ben", "--once"])]).ok();
     assert_eq!(ana.json(&["seals", "cancel", &cancelled])["status"], json!("cancelled"));
     assert_eq!(ben.refusal(&["unseal", &cancelled]), refused(6, "seal_gone"));
     assert_eq!(ben.secrets_within_reach(&Loot::gather(&ben, &before), &team.tap.traffic()), [b"kept one"]);

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use hush_sdk::{Client, NewPost, Options};
-use hush_tests::{Device, Postgres, Server, Service, Team, eventually, http_get};
+use hush_tests::{Authority, Device, Postgres, Server, Service, Team, eventually, http_get};
 
 use crate::manual::first_five_minutes;
 use crate::refused;
@@ -182,4 +182,34 @@ fn backup_and_restore_move_a_relay_onto_postgresql_and_s3_and_back() {
         .exits(1)
         .stderr;
     assert!(said.contains("nobody") && !said.contains("a-password"));
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn the_database_is_reached_only_by_trusted_tls_unless_the_url_says_otherwise() {
+    let cluster = Cluster::new(Team::empty(), None);
+    let authority = Authority::new(&cluster.team.path("ca.pem"));
+    let mut place = cluster.place.clone();
+    place[1] = place[1].replace("?sslmode=disable", "");
+    let (operator, args) = (cluster.team.device("operator").under(&place), ["relay", "inspect"]);
+    drop(cluster.relay());
+    assert!(operator.run(&args).exits(1).stderr.contains("TLS"));
+
+    cluster.database.use_tls(&authority);
+    assert!(operator.run(&args).exits(1).stderr.contains("certificate"));
+    operator.with("SSL_CERT_FILE", &authority.file).run(&args).ok();
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_relay_whose_database_hangs_is_unhealthy_until_it_answers() {
+    let (cluster, [ana]) = Cluster::with(["ana"]);
+    let is_healthy = || http_get(&cluster.relays[0].address, "/health").starts_with("HTTP/1.1 200");
+    assert!(is_healthy());
+    std::thread::scope(|scope| {
+        scope.spawn(|| cluster.database.sql("BEGIN; LOCK hush_values; SELECT pg_sleep(9); COMMIT"));
+        eventually(|| !is_healthy());
+    });
+    eventually(is_healthy);
+    ana.post("and goes on");
 }

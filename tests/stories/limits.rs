@@ -72,7 +72,10 @@ fn a_stranger_may_send_little_and_a_crowd_of_them_keeps_no_member_out() {
     ana.post("through the crowd");
     assert_eq!(crowd[0].read(&mut [0]).unwrap_or(0), 0);
     assert!(first.call(&fetch(1)).is_none());
+    member.ping(limits::PINGS);
     assert!(member.fetch(board).is_some());
+    member.ping(limits::PINGS + 1);
+    assert!(member.fetch(board).is_none());
 }
 
 #[test]

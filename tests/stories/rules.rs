@@ -136,7 +136,7 @@ fn an_invite_admits_the_one_device_that_its_key_signed_for() {
     let (newcomer, thief, invite) = (Actor::stranger(), Actor::stranger(), forge.invite(&owner, Role::Member).unwrap());
     let Action::Join { invite: key, proof, .. } = forge.joining(&newcomer, &invite) else { unreachable!() };
     assert_eq!(
-        forge.act(&thief, Action::Join { invite: key, proof, member: thief.introduction(), seal_key: None }),
+        forge.act(&thief, Action::Join { invite: key, proof, member: thief.introduction(), short_key: None }),
         Err(BadSignature)
     );
     assert_eq!(forge.act(&member, forge.joining(&member, &invite)), Err(AlreadyMember));

@@ -145,6 +145,10 @@ fn init_asks_for_what_is_missing_and_the_editor_and_pager_are_used() {
     let kept = refused.split("kept in ").nth(1).unwrap().lines().next().unwrap().trim().trim_end_matches('.');
     assert_eq!(std::fs::read_to_string(kept).unwrap().trim(), crate::credential());
 
+    std::fs::remove_dir_all(std::path::Path::new(kept).parent().unwrap()).unwrap();
+    let hung_up = editing("$0; kill -HUP $PPID; sleep 9; true", &["post", "note"]);
+    assert!(hung_up.contains("text.md") && !std::path::Path::new(hung_up.lines().next().unwrap().trim()).exists());
+
     let paged = ana.with("PAGER", "tr a-z A-Z");
     assert!(at_terminal(&paged, &["log"]).exp_eof().unwrap().contains("AT LENGTH"));
     assert!(paged.run(&["log"]).ok().text().contains("at length"));

@@ -88,7 +88,7 @@ fn every_connection_goes_through_the_proxy_unless_the_relay_is_exempt() {
     first_five_minutes(&through("open-sesame"), &relay.signup);
     assert!(proxy.log().matches(&format!("CONNECT {}", relay.address)).count() >= 12);
 
-    let wrong = through("not-it").beside("alice");
+    let wrong = through("it@not-it").beside("alice");
     let said = wrong.run(&["sync"]).exits(4).stderr;
     assert!(said.contains("check HTTPS_PROXY") && !said.contains("not-it"));
     assert!(diagnosis(&wrong, &[]).starts_with("proxy: "));

@@ -1,5 +1,5 @@
-//! What a skeleton can say about shared work. It all stays in one padded size, so the relay cannot
-//! tell a task from a note.
+//! What a skeleton can say about shared work. It stays in one padded size, short of dozens of
+//! dependencies, so the relay cannot tell a task from a note.
 
 use std::ops::Not;
 

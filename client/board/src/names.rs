@@ -17,6 +17,8 @@ pub enum Invalid {
     Label,
     #[error("the type must be note, question, claim, decision, task, artifact or handoff")]
     PostType,
+    #[error("the type must be one that entries show, such as note, question, task, document, mail or seal")]
+    EntryType,
     #[error("data must be a JSON object: {0}")]
     Data(String),
     #[error("a reaction is one emoji, or its short name, such as :tada:")]
@@ -123,7 +125,7 @@ impl Label {
 
     /// Whether `typed` is this name, in any case and any Unicode spelling.
     pub fn matches(&self, typed: &str) -> bool {
-        caseless::canonical_caseless_match_str(&self.0, typed.trim())
+        fold_name(&self.0) == fold_name(typed)
     }
 }
 

@@ -93,7 +93,7 @@ pub enum PostType {
     Mail,
     Memory,
     Config,
-    /// A job title.
+    /// A job title, or what a member's agents can do.
     Profile,
     Approval,
     Trigger,

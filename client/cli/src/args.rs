@@ -13,7 +13,7 @@ const AFTER_HELP: &str = "\
 Start with `hush demo`. `hush COMMAND --help` has examples. A text or link of `-` is read from stdin.
 
 HUSH_TOKEN makes hush the agent device of that token. HUSH_PASSPHRASE opens a locked home.
-HUSH_LOG=debug traces requests, and holds no one's text. EDITOR and PAGER are used on a terminal.
+HUSH_LOG=debug traces requests, and holds no one's text. EDITOR and PAGER (or HUSH_PAGER) are used on a terminal.
 
 Exit codes: 0 done, 1 failed, 2 usage, 3 refused as things stand, 4 relay unreachable,
 5 the relay misbehaved, 6 not allowed, 7 still waiting, 8 saved in the outbox.";
@@ -232,4 +232,20 @@ pub fn limit(text: &str) -> Result<usize, &'static str> {
         .parse()
         .map(|limit| if limit == 0 { usize::MAX } else { limit })
         .map_err(|_| "give a number, or 0 for all")
+}
+
+pub fn verdict(text: &str) -> Result<hush_sdk::Verdict, &'static str> {
+    use hush_sdk::Verdict;
+    let name = text.trim().to_lowercase().replace('-', "_");
+    let verdicts = [Verdict::Approve, Verdict::RequestChanges, Verdict::Comment];
+    verdicts.into_iter().find(|verdict| verdict.name() == name).ok_or("give approve, request_changes or comment")
+}
+
+pub fn fact_number(text: &str) -> Result<u64, &'static str> {
+    entry_number(text.trim().trim_start_matches(['m', 'M']))
+}
+
+/// The other types have commands of their own.
+pub fn post_type(text: &str) -> Result<hush_sdk::PostType, hush_sdk::Invalid> {
+    text.parse().ok().filter(|of: &hush_sdk::PostType| of.is_plain()).ok_or(hush_sdk::Invalid::PostType)
 }

@@ -1,9 +1,13 @@
 //! Writing a long text in the person's own editor.
 
 use std::io::{self, Write};
+use std::path::Path;
 use std::process::Command;
 
 use hush_sdk::Error;
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use signal_hook::iterator::Signals;
+use signal_hook::low_level::emulate_default_handler;
 
 use crate::failure::{Failure, Result};
 use crate::input;
@@ -25,6 +29,17 @@ pub fn edit(ui: &Ui, text: &str, send: impl FnOnce(String) -> Result) -> Result 
     let path = folder.path().join("text.md");
     std::fs::File::create(&path)?.write_all(text.as_bytes())?;
 
+    let (mut signals, (told, left)) = (Signals::new([SIGHUP, SIGINT, SIGTERM])?, (ui.clone(), path.clone()));
+    std::thread::spawn(move || {
+        let signal = signals.forever().next()?;
+        // After Ctrl-C, someone is there to be told.
+        match signal == SIGINT && left.exists() {
+            true => told.say(kept(&left)),
+            false => drop(std::fs::remove_dir_all(left.parent()?)),
+        }
+        emulate_default_handler(signal).ok()
+    });
+
     let editor = ["VISUAL", "EDITOR"]
         .into_iter()
         .find_map(|name| std::env::var(name).ok().filter(|line| !line.is_empty()))
@@ -37,13 +52,17 @@ pub fn edit(ui: &Ui, text: &str, send: impl FnOnce(String) -> Result) -> Result 
         .into());
     }
     let edited = input::file_text(&path).map(|edited| edited.to_string());
-    if edited.as_ref().is_ok_and(|edited| edited == text) {
+    if edited.as_ref().is_ok_and(|edited| *edited == text.replace("\r\n", "\n")) {
         ui.say("The text is as it was, so nothing was sent.");
         return Ok(());
     }
     edited.and_then(send).inspect_err(|failure| {
         if failure.advice().outcome != hush_sdk::Outcome::Saved {
-            ui.say(format!("Your text is kept in {}.", folder.keep().join("text.md").display()));
+            ui.say(kept(&folder.keep().join("text.md")));
         }
     })
+}
+
+fn kept(path: &Path) -> String {
+    format!("Your text is kept in {}.", path.display())
 }

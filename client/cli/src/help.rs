@@ -7,6 +7,11 @@ use clap::{Command, CommandFactory};
 
 use crate::args::Cli;
 
+/// Where a word about hushboard itself should go. The program sends nothing anywhere but to its relay.
+pub const FEEDBACK: &str = "Nothing was sent: hush talks to your relay and to no one else. Put it in the issue tracker of \
+                            the repository that you installed hush from, or tell whoever runs your relay. Leave out \
+                            links, tokens and board content.";
+
 const GROUPS: [(&str, &str); 9] = [
     ("Start", "demo init join login status tui doctor"),
     ("Talk", "post ask read wait watch log get search grep react edit retract dm people"),

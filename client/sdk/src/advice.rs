@@ -163,7 +163,7 @@ impl Error {
                 Advice { code: "no_such_board", ..Self::NoBoards.advice() }
             }
             Self::NoSuchBoard { name, boards } => {
-                let meant = crate::select::nearest(name, boards)
+                let meant = crate::names::nearest(name, boards)
                     .map(|like| format!("did you mean {like}? "))
                     .unwrap_or_default();
                 Advice::new("no_such_board", Failed, format!("{meant}your boards are: {}", boards.join(", ")))

@@ -138,13 +138,13 @@ impl Client {
     }
 
     /// What this device is on a board, if it is on it.
-    pub(crate) fn standing(&self, board: &Board) -> Option<Author> {
+    pub(crate) fn author_on(&self, board: &Board) -> Option<Author> {
         board.log.roster().author(self.me.device).ok().filter(|me| !me.kind.expired(self.relay_time()))
     }
 
     /// Whether this is a session or an agent device, and not the person.
     pub(crate) fn is_agent(&self, board: &Board) -> bool {
-        self.options.session.is_some() || self.standing(board).is_some_and(|me| me.kind.is_agent())
+        self.options.session.is_some() || self.author_on(board).is_some_and(|me| me.kind.is_agent())
     }
 
     pub(crate) fn home_board(&self) -> Result<Option<Board>> {

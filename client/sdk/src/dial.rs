@@ -18,6 +18,11 @@ pub(crate) fn proxy_for(relay: &RelayUrl) -> Option<Intercept> {
     (relay.has_tls() || relay.is_exposed()).then(|| Matcher::from_env().intercept(&target))?
 }
 
+/// Its URL may hold the end of a password that has an `@` in it.
+pub(crate) fn address_of(proxy: &Intercept) -> String {
+    format!("{}:{}", proxy.uri().host().unwrap_or_default(), proxy.uri().port_u16().unwrap_or(80))
+}
+
 fn authority(relay: &RelayUrl) -> String {
     let url = relay.as_url();
     format!("{}:{}", url.host_str().unwrap_or_default(), url.port_or_known_default().unwrap_or(0))
@@ -25,8 +30,7 @@ fn authority(relay: &RelayUrl) -> String {
 
 pub(crate) fn dial(relay: &RelayUrl) -> io::Result<TcpStream> {
     let Some(proxy) = proxy_for(relay) else { return connect(&authority(relay)) };
-    // It has no user or password: those are kept apart.
-    let address = proxy.uri();
+    let address = address_of(&proxy);
     tunnel(&proxy, &authority(relay)).map_err(|error| {
         io::Error::other(format!(
             "the proxy {address} failed ({error}); check HTTPS_PROXY, or exempt the relay in NO_PROXY"
@@ -50,11 +54,10 @@ fn connect(authority: &str) -> io::Result<TcpStream> {
 }
 
 fn tunnel(proxy: &Intercept, target: &str) -> io::Result<TcpStream> {
-    let address = proxy.uri();
-    if address.scheme_str() != Some("http") {
+    if proxy.uri().scheme_str() != Some("http") {
         return Err(io::Error::other("only an http:// proxy can be used"));
     }
-    let mut stream = connect(&format!("{}:{}", address.host().unwrap_or_default(), address.port_u16().unwrap_or(80)))?;
+    let mut stream = connect(&address_of(proxy))?;
     let credentials = proxy
         .basic_auth()
         .and_then(|header| header.to_str().ok())

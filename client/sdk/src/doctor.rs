@@ -86,7 +86,7 @@ fn check_modes(home: &Home) -> Check {
 /// As a stranger, so that it needs no keys.
 fn check_way(relay: &RelayUrl) -> Vec<Check> {
     let proxy = dial::proxy_for(relay);
-    let way = proxy.as_ref().map_or("none is used".into(), |proxy| format!("through {}", proxy.uri()));
+    let way = proxy.as_ref().map_or("none is used".into(), |proxy| format!("through {}", dial::address_of(proxy)));
     let (mut checks, start) = (vec![Check::good("proxy", way)], std::time::Instant::now());
     let opened = Connection::open(relay, (MemberId::ZERO, DeviceId::ZERO), &DeviceSecret::generate());
     let connection = match opened.and_then(|mut connection| {
@@ -118,11 +118,7 @@ fn check_way(relay: &RelayUrl) -> Vec<Check> {
     });
     let seconds = connection.clock.lead();
     checks.push(match seconds.abs() > TOLERATED_SKEW {
-        true => Check::bad(
-            "clock",
-            Notice::ClockSkew { seconds },
-            "turn on time synchronisation, as with `timedatectl set-ntp true`",
-        ),
+        true => Check::bad("clock", Notice::ClockSkew { seconds }, "turn on the system's time synchronisation (NTP)"),
         false => Check::good("clock", format!("within {} s of the relay's", seconds.abs() + 1)),
     });
     checks

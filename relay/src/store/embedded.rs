@@ -8,8 +8,6 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard};
 
-use rustix::fs::{CWD, RenameFlags, renameat_with};
-
 use super::{Changes, Engine, Key, Scope, Values, Writer};
 use crate::{DataFolder, Error};
 
@@ -45,6 +43,17 @@ fn open_sled(path: &Path) -> sled::Result<sled::Db> {
 
 fn sync_all(path: &Path) -> std::io::Result<()> {
     [&path.join("db"), &path.join("conf"), path].into_iter().try_for_each(|path| File::open(path)?.sync_all())
+}
+
+#[cfg(any(target_os = "linux", target_vendor = "apple"))]
+fn exchange(one: &Path, other: &Path) -> std::io::Result<()> {
+    use rustix::fs::{CWD, RenameFlags, renameat_with};
+    Ok(renameat_with(CWD, one, CWD, other, RenameFlags::EXCHANGE)?)
+}
+
+#[cfg(not(any(target_os = "linux", target_vendor = "apple")))]
+fn exchange(_: &Path, _: &Path) -> std::io::Result<()> {
+    Err(std::io::Error::other("this system cannot swap two folders; use `relay backup`, then `relay restore`"))
 }
 
 impl Embedded {
@@ -114,7 +123,7 @@ impl Engine for Embedded {
         fs::set_permissions(&other, self.path.metadata()?.permissions())?;
         sync_all(&other)?;
         // In one step, so that no crash leaves the folder without a store.
-        renameat_with(CWD, &other, CWD, &self.path, RenameFlags::EXCHANGE).map_err(std::io::Error::from)?;
+        exchange(&other, &self.path)?;
         File::open(self.path.join(".."))?.sync_all()?;
         drop(self.db);
         Ok(fs::remove_dir_all(other)?)

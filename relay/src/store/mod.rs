@@ -63,6 +63,8 @@ pub(crate) struct Changes {
     new: BTreeMap<Key, Vec<u8>>,
     /// Values, or deletions, under keys that may have one.
     replaced: BTreeMap<Key, Option<Vec<u8>>>,
+    /// What the store holds under keys that are about to be read.
+    ahead: BTreeMap<Key, Option<Vec<u8>>>,
 }
 
 impl Changes {
@@ -80,6 +82,10 @@ impl Changes {
         self.replaced.insert(key, None);
     }
 
+    pub fn forget_read(&mut self) {
+        self.ahead.clear();
+    }
+
     pub fn replaces_any(&self) -> bool {
         !self.replaced.is_empty()
     }
@@ -88,10 +94,21 @@ impl Changes {
         self.new.is_empty() && self.replaced.is_empty()
     }
 
+    /// Reads these in one round trip to the database, rather than one each while other writes wait.
+    /// The writer's scopes must cover them.
+    pub fn read_ahead(&mut self, store: &Store, keys: impl Iterator<Item = Key>) -> Result<(), Error> {
+        let Some(database) = store.shared() else { return Ok(()) };
+        let keys: Vec<_> = keys.collect();
+        let values = if keys.is_empty() { Vec::new() } else { database.block_on(database.get_all(&keys))? };
+        self.ahead.extend(keys.into_iter().zip(values));
+        Ok(())
+    }
+
     /// The value that `key` will have once these changes are committed.
     pub fn get<T: DeserializeOwned>(&self, store: &Store, key: Key) -> Result<Option<T>, Error> {
-        match self.replaced.get(&key).map(Option::as_ref).or_else(|| self.new.get(&key).map(Some)) {
-            Some(changed) => Ok(changed.map(|bytes| codec::decode(bytes)).transpose()?),
+        let changed = self.replaced.get(&key).map(Option::as_ref).or_else(|| self.new.get(&key).map(Some));
+        match changed.or_else(|| self.ahead.get(&key).map(Option::as_ref)) {
+            Some(known) => Ok(known.map(|bytes| codec::decode(bytes)).transpose()?),
             None => store.get(key),
         }
     }

@@ -10,7 +10,7 @@ use futures_util::StreamExt;
 use hush_proto::BoardId;
 use tokio::runtime::{Builder, Runtime};
 use tokio::sync::mpsc;
-use tokio_postgres::config::SslMode;
+use tokio_postgres::config::{Host, SslMode};
 use tokio_postgres::{AsyncMessage, Config};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
@@ -71,6 +71,12 @@ impl Postgres {
             .connect_timeout(PATIENCE)
             .tcp_user_timeout(PATIENCE)
             .keepalives_idle(PATIENCE);
+        // The usual default goes on in the clear if anyone in between says that there is no TLS.
+        if config.get_ssl_mode() == SslMode::Prefer {
+            let is_socket = config.get_hostaddrs().is_empty()
+                && config.get_hosts().iter().all(|host| matches!(host, Host::Unix(_)));
+            config.ssl_mode(if is_socket { SslMode::Disable } else { SslMode::Require });
+        }
         let mut roots = rustls::RootCertStore::empty();
         if config.get_ssl_mode() != SslMode::Disable {
             roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);

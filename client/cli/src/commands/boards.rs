@@ -1,7 +1,7 @@
-//! `create`, `boards`, `use`, `sync` and `outbox`.
+//! `create`, `use` and `outbox`.
 
 use clap::{Args, Subcommand};
-use hush_sdk::{BoardView, Client, Error};
+use hush_sdk::{Client, Error};
 
 use crate::failure::Result;
 use crate::ui::Ui;
@@ -19,7 +19,7 @@ pub struct Create {
 impl Create {
     pub fn run(self, client: &mut Client, ui: &Ui) -> Result {
         let board = client.create(self.name.parse()?, self.handle.as_deref().map(str::parse).transpose()?)?;
-        ui.show(&board, |board| format!("Created {}.\n", plain(&title(board))))?;
+        ui.show(&board, |board| format!("Created {}.\n", plain(&board.title())))?;
         ui.say(format!(
             "Next: hush invite HANDLE{}",
             if board.current { String::new() } else { format!(" --board {:.12}", board.id) }
@@ -39,13 +39,9 @@ impl Use {
         let folder = std::env::current_dir().map_err(Error::file(".".as_ref()))?;
         let board = client.use_board(&self.name, &folder)?;
         ui.show(&board, |board| {
-            format!("{} is the default in {}.\n", plain(&title(board)), plain(&folder.to_string_lossy()))
+            format!("{} is the default in {}.\n", plain(&board.title()), plain(&folder.to_string_lossy()))
         })
     }
-}
-
-fn title(board: &BoardView) -> String {
-    board.name.clone().unwrap_or_else(|| format!("{:.12}", board.id))
 }
 
 #[derive(Args)]

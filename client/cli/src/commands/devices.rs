@@ -44,20 +44,11 @@ impl Command {
             Self::Protect { how } => keystore::protect(context, how),
             Self::Rotate => context.with_client(|client, ui| {
                 ui.show(&client.rotate()?, |board| {
-                    format!(
-                        "{} has a new key (epoch {}).\n",
-                        plain(board.name.as_deref().unwrap_or("The board")),
-                        board.epoch
-                    )
+                    format!("{} has a new key (epoch {}).\n", plain(&board.title()), board.epoch)
                 })
             }),
         }
     }
-}
-
-fn scope(boards: Vec<String>, expires: Option<&str>) -> Result<AgentScope> {
-    let life = expires.filter(|time| !time.eq_ignore_ascii_case("never")).map(hush_sdk::parse_duration).transpose()?;
-    Ok(AgentScope { boards, life })
 }
 
 #[derive(Args)]
@@ -75,8 +66,8 @@ pub struct Approve {
 
 impl Approve {
     fn run(self, client: &mut Client, ui: &Ui) -> Result {
-        let review =
-            client.review_login(&input::text(self.code.join(" "))?, scope(self.only, self.expires.as_deref())?)?;
+        let review = client
+            .review_login(&input::text(self.code.join(" "))?, AgentScope::typed(self.only, self.expires.as_deref())?)?;
         // In a script, passing the code is the confirmation.
         if ui.can_ask() {
             ui.say(crate::ui::members::describe_login(&review));
@@ -106,7 +97,7 @@ struct Made<'a> {
 
 impl Token {
     fn run(self, client: &mut Client, ui: &Ui) -> Result {
-        let (token, device) = client.token(self.name.parse()?, &scope(self.only, Some(&self.expires))?)?;
+        let (token, device) = client.token(self.name.parse()?, &AgentScope::typed(self.only, Some(&self.expires))?)?;
         ui.show(&Made { token: &token.encode(), device: &device }, |made| format!("{}\n", made.token))?;
         let until = device.expires.map_or("it is revoked".into(), when);
         ui.say(format!(

@@ -61,7 +61,7 @@ impl Mcp {
 impl Installation {
     fn run(self, client: &mut Client, ui: &Ui, tools: ToolSet) -> Result {
         let Self { runtime, only, expires, config } = self;
-        let scope = AgentScope { boards: only, life: expires.as_deref().map(hush_sdk::parse_duration).transpose()? };
+        let scope = AgentScope::typed(only, expires.as_deref())?;
         let program = std::env::current_exe().map_err(Error::file("this program".as_ref()))?;
         let arguments = if tools == ToolSet::Atos { vec!["--tools".into(), "atos".into()] } else { Vec::new() };
         let installed = client.install(Install { runtime, scope, config, program, arguments })?;

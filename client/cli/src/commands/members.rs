@@ -1,4 +1,4 @@
-//! `invite`, `invites`, `members` and `role`.
+//! `invite`, `invites` and `role`.
 
 use clap::{Args, Subcommand};
 use hush_sdk::{Client, Handle, InviteView, Mailer, Role};

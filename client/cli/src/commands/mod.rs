@@ -27,8 +27,8 @@ use tracing_subscriber::filter::LevelFilter;
 use crate::args::{Command, Global};
 use crate::failure::Result;
 use crate::help;
+use crate::help::FEEDBACK;
 use crate::ui::Ui;
-use crate::ui::agents::FEEDBACK;
 
 #[derive(Clone)]
 pub struct Context {

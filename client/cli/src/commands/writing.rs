@@ -44,7 +44,7 @@ impl Screening {
 #[derive(Args)]
 pub struct Post {
     /// note, question, claim, decision, task, artifact or handoff
-    #[arg(value_name = "TYPE", value_parser = post_type)]
+    #[arg(value_name = "TYPE", value_parser = crate::args::post_type)]
     post_type: PostType,
     /// What to say, in quotes, or - to read it from stdin. Without it, your editor opens
     #[arg(allow_hyphen_values = true)]
@@ -112,11 +112,6 @@ impl Heed {
             _ => OnUnread::Bearing,
         }
     }
-}
-
-/// The other types have commands of their own.
-pub fn post_type(text: &str) -> Result<PostType, hush_sdk::Invalid> {
-    text.parse().ok().filter(|of: &PostType| of.is_plain()).ok_or(hush_sdk::Invalid::PostType)
 }
 
 impl Post {

@@ -1,6 +1,7 @@
 //! What the app is showing, and how events change that.
 
 use std::collections::HashMap;
+use std::time::{Duration, Instant};
 
 use hush_sdk::{BoardView, Client};
 use ratatui::crossterm::event::{Event as Input, KeyEventKind};
@@ -14,6 +15,8 @@ use crate::ui::members::describe_login;
 use crate::ui::text::{Paint, plain};
 
 const MOST_NOTICES: usize = 100;
+/// A key that comes sooner after a question was typed before it could be read.
+const READING_TIME: Duration = Duration::from_millis(400);
 
 pub struct App {
     /// It never contacts the relay, so the screen never waits for that.
@@ -29,6 +32,8 @@ pub struct App {
     pub overlay: Option<Overlay>,
     /// What came while another overlay was open. It must not take the keys that are being typed.
     held: Vec<Overlay>,
+    /// The question or request that was last drawn, and since when.
+    asking: Option<(String, Instant)>,
     pub drafts: HashMap<Draft, String>,
     pub link: Link,
     /// Approvals and invitations, and jobs in the outbox.
@@ -53,6 +58,7 @@ impl App {
             panes: vec![Pane::new(TABS[0].1.clone())],
             overlay: None,
             held: Vec::new(),
+            asking: None,
             drafts: HashMap::new(),
             link: Link::Connecting,
             waiting: 0,
@@ -104,7 +110,7 @@ impl App {
                 self.press(key);
             }
             Event::Input(Input::Paste(text)) => self.paste(&text),
-            Event::Input(_) => {}
+            Event::Input(_) | Event::Finished => {}
             Event::Synced(link) => (self.link, self.is_stale) = (link, true),
             Event::Notice(notice) => {
                 let said = format!("{}{notice}", if notice.is_about_keys() { "🔑 " } else { "" });
@@ -123,7 +129,7 @@ impl App {
         self.is_stale = true;
         match outcome {
             Ok(Outcome::Said(said)) => self.message = Some(said),
-            Ok(Outcome::Secret(heading, secret)) => self.held.push(Overlay::Secret(heading, secret, 0)),
+            Ok(Outcome::Secret(shown)) => self.held.push(Overlay::Secret(shown)),
             Ok(Outcome::Login(review)) => {
                 let question = format!("{} Did you just run `hush login` on it yourself?", describe_login(&review));
                 let approve = |client: &mut Client| {
@@ -169,6 +175,30 @@ impl App {
         let read_through = *self.read_through.get_or_insert(u64::MAX);
         let paint = Paint(std::env::var_os("NO_COLOR").is_none_or(|set| set.is_empty()));
         Pages { client: &mut self.local, paint, read_through, notices: &self.notices }.rows(&view)
+    }
+
+    /// What a `y` would agree to.
+    fn question(&self) -> Option<String> {
+        match (&self.overlay, &self.panes.last()?.view) {
+            (Some(Overlay::Question(question, _)), _) => Some(question.clone()),
+            (None, View::Approval(board, id)) => Some(format!("{board} {id}")),
+            _ => None,
+        }
+    }
+
+    /// Whether there is a question that has not been on the screen for long enough to be answered.
+    pub fn is_too_soon(&self) -> bool {
+        let read = self.asking.as_ref().filter(|(_, since)| since.elapsed() >= READING_TIME);
+        self.question().is_some_and(|question| read.is_none_or(|(drawn, _)| *drawn != question))
+    }
+
+    pub fn note_drawn(&mut self) {
+        let earlier = self.asking.take();
+        self.asking =
+            self.question().map(|now| earlier.filter(|(drawn, _)| *drawn == now).unwrap_or((now, Instant::now())));
+        if let Some(Overlay::Secret(shown)) = &mut self.overlay {
+            shown.drawn.take().map(|drawn| drawn.send(()));
+        }
     }
 
     /// Marks the board read if the end of its conversation has just been drawn. It says whether that changed anything.

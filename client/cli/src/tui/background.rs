@@ -2,14 +2,13 @@
 
 use std::sync::mpsc::{self, Sender};
 use std::sync::{Arc, Mutex};
-use std::thread::JoinHandle;
 
 use hush_sdk::{Client, LoginReview, Notice, Observer, Passphrase, Progress, Secret};
 use ratatui::crossterm::event;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use zeroize::Zeroizing;
 
-use super::overlay::Draft;
+use super::overlay::{Draft, Shown};
 use crate::commands::Context;
 use crate::failure::{Failure, Result};
 use crate::ui::Ui;
@@ -21,6 +20,8 @@ pub enum Event {
     Notice(Notice),
     Done(Result<Outcome>, Unsent),
     Quit,
+    /// The last write has ended.
+    Finished,
 }
 
 #[derive(Clone, PartialEq, Eq)]
@@ -35,8 +36,7 @@ pub enum Link {
 
 pub enum Outcome {
     Said(String),
-    /// A heading, and what is shown until it is closed.
-    Secret(String, Zeroizing<String>),
+    Secret(Shown),
     Login(Box<LoginReview>),
 }
 
@@ -48,7 +48,6 @@ pub type Unsent = Option<(Draft, String)>;
 pub struct Background {
     events: Sender<Event>,
     jobs: Sender<(String, Job, Unsent)>,
-    writer: JoinHandle<()>,
 }
 
 /// The passphrase is asked for once, for all three clients.
@@ -103,13 +102,14 @@ impl Background {
             ended.err().and_then(|error| synced.send(Event::Synced(Link::Broken(explain(&error.into())))).ok())
         });
         let ((jobs, waiting), done) = (mpsc::channel::<(String, Job, _)>(), events.clone());
-        let writer = std::thread::spawn(move || {
+        std::thread::spawn(move || {
             for (board, job, draft) in waiting {
                 writing.set_board(Some(board).filter(|board| !board.is_empty()));
                 let _ = done.send(Event::Done(job(&mut writing), draft));
             }
+            done.send(Event::Finished).ok()
         });
-        Ok((local, Self { events, jobs, writer }))
+        Ok((local, Self { events, jobs }))
     }
 
     /// From now on, keys and signals are events.
@@ -129,10 +129,15 @@ impl Background {
         self.jobs.send((board, job, draft)).expect("the writer lives as long as the app");
     }
 
-    /// Waits for the writes that were begun.
-    pub fn finish(self) {
-        drop(self.jobs);
-        let _ = self.writer.join();
+    /// Gives a job the means to show a secret. That returns once it has been drawn, and fails if it never is.
+    pub fn screen(&self) -> impl FnOnce(String, Zeroizing<String>) -> Result + Send + use<> {
+        let events = self.events.clone();
+        move |heading, text| {
+            let (drawn, wait) = mpsc::channel();
+            let shown = Shown { heading, text, top: 0, drawn: Some(drawn) };
+            drop(events.send(Event::Done(Ok(Outcome::Secret(shown)), None)));
+            wait.recv().map_err(|_| Failure::Declined)
+        }
     }
 }
 
@@ -141,7 +146,7 @@ pub fn explain(failure: &Failure) -> String {
     let advice = failure.advice();
     match advice.code {
         "looks_like_secret" => format!("{failure}. Nothing was sent; `hush seal` passes a secret"),
-        _ if advice.outcome == hush_sdk::Outcome::Saved => "Saved. It is sent when the relay is back".into(),
+        _ if advice.outcome == hush_sdk::Outcome::Saved => failure.to_string(),
         _ => format!("{failure}; {}", advice.hint),
     }
 }

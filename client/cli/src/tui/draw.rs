@@ -4,16 +4,16 @@ use hush_sdk::{BoardView, MOST_COUNTED};
 use ratatui::Frame;
 use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Rect};
-use ratatui::style::Stylize;
+use ratatui::style::{Color, Style, Stylize};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, Borders, Clear, List, ListState, Paragraph, Wrap};
 
 use super::app::App;
 use super::background::Link;
 use super::keys::HELP;
-use super::overlay::Overlay;
+use super::overlay::{Overlay, Shown};
 use super::page::TABS;
-use crate::ui::text::plain;
+use crate::ui::text::{BLUE, GREEN, plain};
 
 const MOST_TYPED_LINES: usize = 8;
 
@@ -53,7 +53,7 @@ pub fn draw(app: &mut App, frame: &mut Frame<'_>) {
             pop_up(frame, middle, "Confirm", (72, lines.len()), Paragraph::new(lines));
         }
         // It is only borrowed, so the screen's own cells hold the one copy, until they are drawn over.
-        Some(Overlay::Secret(heading, secret, top)) => {
+        Some(Overlay::Secret(Shown { heading, text: secret, top, .. })) => {
             let height = secret.lines().map(|line| line.len() / (width - 2) + 1).sum();
             pop_up(
                 frame,
@@ -64,7 +64,9 @@ pub fn draw(app: &mut App, frame: &mut Frame<'_>) {
             );
         }
         Some(Overlay::Help) => {
-            let lines = HELP.map(|(keys, does)| Line::from(vec![format!(" {keys:<15}").cyan().bold(), does.into()]));
+            let lines = HELP.map(|(keys, does)| {
+                Line::from(vec![format!(" {keys:<15}").fg(Color::Indexed(BLUE)).bold(), does.into()])
+            });
             pop_up(frame, middle, "Keys", (76, lines.len()), Paragraph::new(lines.to_vec()));
         }
         None => {}
@@ -85,7 +87,7 @@ fn draw_top(app: &App, frame: &mut Frame<'_>, area: Rect) {
     let link = match &app.link {
         Link::Connecting => format!("connecting{unsent}").dim(),
         Link::Syncing(percent) => format!("syncing {percent}%").bold(),
-        Link::Online => format!("● online{unsent}").green(),
+        Link::Online => format!("● online{unsent}").fg(Color::Indexed(GREEN)),
         Link::Offline => format!(" OFFLINE{unsent} ").red().reversed().bold(),
         Link::Broken(_) => " NOT SYNCING ".red().reversed().bold(),
     };
@@ -101,19 +103,16 @@ fn draw_boards(app: &App, frame: &mut Frame<'_>, area: Rect) {
             ("ok", unread) => format!(" {unread}").red().bold(),
             (state, _) => format!(" {state}").red(),
         };
-        let name = board.name.clone().unwrap_or_else(|| format!("{:.8}", board.id));
         let room = usize::from(area.width).saturating_sub(2 + mark.width()).max(1);
-        let name = textwrap::wrap(&plain(&name), room).first().map(|start| start.to_string()).unwrap_or_default();
+        let name =
+            textwrap::wrap(&plain(&board.title()), room).first().map(|start| start.to_string()).unwrap_or_default();
         Line::from(vec![name.into(), mark])
     };
-    let block = Block::new()
-        .borders(Borders::TOP | Borders::RIGHT)
-        .border_style(ratatui::style::Style::new().dim())
-        .title(" Boards ");
+    let block = Block::new().borders(Borders::TOP | Borders::RIGHT).border_style(Style::new().dim()).title(" Boards ");
     let list = List::new(app.boards.iter().map(line))
         .block(block)
-        .highlight_symbol("▌".cyan())
-        .highlight_style(ratatui::style::Style::new().bold());
+        .highlight_symbol("▌".fg(Color::Indexed(BLUE)))
+        .highlight_style(Style::new().bold());
     let selected = app.boards.iter().position(|board| board.id.to_string() == app.board);
     frame.render_stateful_widget(list, area, &mut ListState::default().with_selected(selected));
 }

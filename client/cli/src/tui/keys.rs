@@ -66,6 +66,10 @@ impl App {
 
     pub fn press(&mut self, key: KeyEvent) {
         let is_plain = (key.modifiers - KeyModifiers::SHIFT).is_empty();
+        let answers = self.overlay.is_some() || matches!(key.code, KeyCode::Char('y' | 'n'));
+        if answers && is_plain && key.code != KeyCode::Esc && self.is_too_soon() {
+            return;
+        }
         match (self.overlay.take(), key.code) {
             (_, KeyCode::Char('c')) if key.modifiers == KeyModifiers::CONTROL => self.has_quit = true,
             (None, code) if is_plain => self.press_on_view(code),
@@ -85,12 +89,10 @@ impl App {
                 self.follow_search();
             }
             (Some(Overlay::Question(_, job)), KeyCode::Char('y')) if is_plain => self.submit(job),
-            (Some(Overlay::Secret(heading, secret, top)), code @ (KeyCode::Up | KeyCode::Down)) => {
-                self.overlay = Some(Overlay::Secret(
-                    heading,
-                    secret,
-                    top.saturating_add_signed(if code == KeyCode::Up { -1 } else { 1 }),
-                ));
+            (Some(Overlay::Secret(mut shown)), code) if code != KeyCode::Esc => {
+                shown.top =
+                    shown.top.saturating_add_signed(i16::from(code == KeyCode::Down) - i16::from(code == KeyCode::Up));
+                self.overlay = Some(Overlay::Secret(shown));
             }
             _ => {}
         }
@@ -143,13 +145,13 @@ impl App {
             }
             // The decision is on the text that is on the screen.
             (Some(Item::Approval(approval)), KeyCode::Char(answer @ ('y' | 'n'))) if is_open => {
-                let shown = approval.clone();
+                let (shown, show) = (approval.clone(), self.background.screen());
                 self.submit(move |client| {
                     let decided = client.decide(&shown, answer == 'y', None)?;
-                    let link = decided.invitation.map(|made| {
-                        Outcome::Secret("Send them this link privately. It works once".into(), made.link.encode())
-                    });
-                    Ok(link.unwrap_or(Outcome::Said(format!("#{} is {}", shown.id, decided.approval.status))))
+                    if let Some(made) = decided.invitation {
+                        show("Send them this link privately. It works once".into(), made.link.encode())?;
+                    }
+                    Ok(Outcome::Said(format!("#{} is {}", shown.id, decided.approval.status.name())))
                 });
                 self.back();
             }
@@ -181,7 +183,7 @@ impl App {
             {
                 let once = if entry.flags.contains(&"once") { " It opens only once." } else { "" };
                 self.overlay =
-                    Some(Overlay::Question(format!("Show the secret #{seq} on this screen?{once}"), unseal(seq)));
+                    Some(Overlay::Question(format!("Show the secret #{seq} on this screen?{once}"), self.unseal(seq)));
             }
             ("approval", KeyCode::Enter) => self.open(View::Approval(self.board.clone(), seq)),
             ("task", KeyCode::Enter) if self.pane().view != View::Task(seq) => self.open(View::Task(seq)),
@@ -276,17 +278,18 @@ impl App {
             }
         }
     }
-}
 
-fn unseal(seq: u64) -> Job {
-    let prepare = |bytes: &[u8]| {
-        str::from_utf8(bytes)
-            .ok()
-            .filter(|secret| text::is_harmless(secret))
-            .map(|secret| Zeroizing::new(secret.to_owned()))
-            .ok_or(Failure::BinarySecret)
-    };
-    Box::new(move |client| {
-        client.unseal_with(seq, prepare, |secret| Ok(Outcome::Secret(format!("Secret #{seq}"), secret)))
-    })
+    fn unseal(&self, seq: u64) -> Job {
+        // A tab would not be drawn.
+        let prepare = |bytes: &[u8]| {
+            let secret =
+                str::from_utf8(bytes).ok().filter(|secret| text::is_harmless(secret) && !secret.contains('\t'));
+            secret.map(|secret| Zeroizing::new(secret.to_owned())).ok_or(Failure::BinarySecret)
+        };
+        let show = self.background.screen();
+        Box::new(move |client| {
+            client.unseal_with(seq, prepare, |secret| show(format!("Secret #{seq}"), secret))?;
+            Ok(Outcome::Said(format!("Opened #{seq}")))
+        })
+    }
 }

@@ -11,6 +11,7 @@ mod pane;
 use std::io::{self, IsTerminal};
 use std::sync::mpsc::{self, Receiver};
 
+use hush_sdk::Observer;
 use ratatui::DefaultTerminal;
 use ratatui::crossterm::event::{DisableBracketedPaste, EnableBracketedPaste};
 use ratatui::crossterm::execute;
@@ -50,13 +51,17 @@ pub fn run(context: &Context) -> Result {
     ratatui::restore();
 
     app.notices.iter().for_each(|notice| context.ui.say(notice));
-    app.background.finish();
-    for event in events.try_iter() {
-        if let Event::Done(Err(failure), _) = event {
-            return Err(failure);
+    // The writes that were begun go on. One that waits to show a secret fails, and leaves it unburnt.
+    drop(app);
+    let mut outcome = shown.and(cleared).map_err(Failure::from);
+    for event in events.iter().take_while(|event| !matches!(event, Event::Finished)) {
+        match event {
+            Event::Done(Err(failure), _) => outcome = Err(failure),
+            Event::Notice(notice) => context.ui.notice(notice),
+            _ => {}
         }
     }
-    Ok(shown.and(cleared)?)
+    outcome
 }
 
 /// Draws, and then sleeps until something happens.
@@ -64,6 +69,7 @@ fn show(app: &mut App, terminal: &mut DefaultTerminal, events: &Receiver<Event>)
     while !app.has_quit {
         app.refresh();
         terminal.draw(|frame| draw::draw(app, frame))?;
+        app.note_drawn();
         if app.mark_read() {
             continue;
         }

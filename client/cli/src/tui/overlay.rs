@@ -1,5 +1,7 @@
 //! What takes the keyboard for a moment: typing, a question, a secret, or the help.
 
+use std::sync::mpsc::Sender;
+
 use ratatui::style::Style;
 use ratatui_textarea::{TextArea, WrapMode};
 use zeroize::Zeroizing;
@@ -9,9 +11,18 @@ use super::background::Job;
 pub enum Overlay {
     Typing(Purpose, Box<TextArea<'static>>),
     Question(String, Job),
-    /// A heading, the secret, and how far it is scrolled.
-    Secret(String, Zeroizing<String>, u16),
+    Secret(Shown),
     Help,
+}
+
+/// A secret, until it is closed.
+pub struct Shown {
+    pub heading: String,
+    pub text: Zeroizing<String>,
+    /// How far it is scrolled.
+    pub top: u16,
+    /// Tells the job that waits to burn it.
+    pub drawn: Option<Sender<()>>,
 }
 
 /// Where a text is to be posted.

@@ -164,7 +164,7 @@ impl Pages<'_> {
                 if listed.more { "+" } else { "" }
             )));
             for task in listed.entries {
-                let standing = task.standing().into_iter().skip(1).collect::<Vec<_>>().join(", ");
+                let standing = task.status_words().into_iter().skip(1).collect::<Vec<_>>().join(", ");
                 let parts =
                     [(Ink::Number, format!("#{:<4}", task.seq)), (Ink::Plain, task.headline()), (Ink::Faint, standing)];
                 rows.push((parts.map(|(ink, text)| self.paint.ink(ink, &text)).join("  "), Item::Entry(task.into())));

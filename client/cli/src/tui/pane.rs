@@ -3,11 +3,13 @@
 use std::ops::Range;
 
 use ansi_to_tui::IntoText;
-use ratatui::style::Stylize;
+use ratatui::buffer::CellWidth;
+use ratatui::style::{Color, Style, Stylize};
 use ratatui::text::{Line, Span};
 
 use super::page::{Item, Row, View};
 use crate::ui::entry::INDENT;
+use crate::ui::text::BLUE;
 
 pub struct Pane {
     pub view: View,
@@ -108,7 +110,7 @@ impl Pane {
         self.top = if self.is_at_end { self.last_top() } else { self.top.min(self.last_top()) };
         let selected = self.selected.map(|at| self.spans[at].clone()).unwrap_or_default();
         let mark = |(at, line): (usize, &Line<'static>)| {
-            let gutter = if selected.contains(&at) { "▌".cyan() } else { Span::raw(" ") };
+            let gutter = if selected.contains(&at) { "▌".fg(Color::Indexed(BLUE)) } else { Span::raw(" ") };
             [gutter].into_iter().chain(line.spans.iter().cloned()).collect()
         };
         self.lines.iter().enumerate().skip(self.top).take(height).map(mark).collect()
@@ -132,14 +134,34 @@ impl Pane {
     fn wrap(&mut self) {
         (self.lines, self.spans) = (Vec::new(), Vec::new());
         let indent = if matches!(self.view, View::Document(_)) { "" } else { INDENT };
-        let options =
-            textwrap::Options::new(self.size.0.saturating_sub(1).max(2 * INDENT.len())).subsequent_indent(indent);
-        for (text, _) in self.rows.iter().filter(|_| self.size.0 > 0) {
+        let width = self.size.0.saturating_sub(1).max(2 * INDENT.len());
+        let options = textwrap::Options::new(width).subsequent_indent(indent);
+        for (text, _) in self.rows.iter().take_while(|_| self.size.0 > 0) {
             let start = self.lines.len();
-            let text = text.trim_end_matches('\n').replace('\t', "    ");
-            let wrapped = textwrap::fill(if start == 0 { text.trim_start_matches('\n') } else { &text }, &options);
-            self.lines.extend(wrapped.into_text().unwrap_or_default().lines);
+            let text = if start == 0 { text.trim_start_matches('\n') } else { text }.replace('\t', "    ");
+            // Line by line, or each but the first would be indented too.
+            let wrapped: String = text.lines().map(|line| textwrap::fill(line, &options) + "\n").collect();
+            let lines = wrapped.into_text().unwrap_or_default().lines;
+            self.lines.extend(lines.into_iter().flat_map(|line| fit(line, width, indent)));
             self.spans.push(start..self.lines.len());
         }
     }
+}
+
+/// textwrap counts some emoji as narrower than they are drawn, and what ran over would be cut off unseen.
+fn fit(line: Line<'static>, width: usize, indent: &'static str) -> Vec<Line<'static>> {
+    if line.spans.iter().all(|span| span.content.is_ascii()) {
+        return vec![line];
+    }
+    let (mut lines, mut last, mut used) = (Vec::new(), Line::default(), 0);
+    for grapheme in line.styled_graphemes(Style::new()) {
+        let cells = usize::from(grapheme.symbol.cell_width());
+        if used + cells > width {
+            lines.push(std::mem::replace(&mut last, Line::raw(indent)));
+            used = indent.len();
+        }
+        used += cells;
+        last.push_span(Span::styled(grapheme.symbol.to_owned(), grapheme.style));
+    }
+    lines.into_iter().chain([last]).collect()
 }

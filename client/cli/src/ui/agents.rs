@@ -1,19 +1,14 @@
 //! Agents, their mail and their people, as commands and MCP tools both show them.
 
 use hush_sdk::{
-    AgentView, ApprovalView, Contact, Direct, Machine, Mail, Match, Person, Run, ScheduleView, SessionState,
-    TriggerView,
+    AgentView, ApprovalStatus, ApprovalView, Contact, Direct, Machine, Mail, Match, Person, Run, ScheduleView,
+    SessionState, TriggerView,
 };
 
 use super::entry::{self, INDENT, indented};
 use super::text::{self, Ink, Paint, plain, when};
 use super::{Ui, listing};
 use crate::failure::Result;
-
-/// Where a word about hushboard itself should go. The program sends nothing anywhere but to its relay.
-pub const FEEDBACK: &str = "Nothing was sent: hush talks to your relay and to no one else. Put it in the issue tracker of \
-                            the repository that you installed hush from, or tell whoever runs your relay. Leave out \
-                            links, tokens and board content.";
 
 pub fn render_mail(paint: Paint, Mail { kind, whom, entry }: &Mail) -> String {
     let whom = match *whom {
@@ -29,9 +24,9 @@ pub fn render_mail(paint: Paint, Mail { kind, whom, entry }: &Mail) -> String {
 pub fn render_approval(paint: Paint, approval: &ApprovalView) -> String {
     let ApprovalView { id, board, status, by, device, action, details, command, expires, expired, note, .. } = approval;
     let state = match *status {
-        "pending" => paint.ink(Ink::Warning, &format!("pending until {}", when(*expires))),
-        "approved" => paint.ink(Ink::Good, status),
-        _ => paint.ink(Ink::Error, if *expired { "denied: no one decided in time" } else { status }),
+        ApprovalStatus::Pending => paint.ink(Ink::Warning, &format!("pending until {}", when(*expires))),
+        ApprovalStatus::Approved => paint.ink(Ink::Good, status.name()),
+        _ => paint.ink(Ink::Error, if *expired { "denied: no one decided in time" } else { status.name() }),
     };
     let field = |name, text: &Option<String>| text.as_ref().map(|text| format!("{name}:\n{}", indented(text)));
     let heading = plain(&format!("#{id} on {board}, asked by @{by} from \"{device}\":")).into_owned();
@@ -152,7 +147,7 @@ impl Ui {
     }
 
     pub fn direct(&self, direct: &Direct) -> Result {
-        let name = direct.board.name.clone().unwrap_or_else(|| format!("{:.12}", direct.board.id));
+        let name = direct.board.title();
         self.show(direct, |direct| match &direct.entry {
             Some(entry) => entry::render(self.paint, entry, true),
             None => format!("The direct board is {}.\n", plain(&name)),

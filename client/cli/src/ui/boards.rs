@@ -42,7 +42,7 @@ pub fn render(paint: Paint, boards: &[BoardView]) -> String {
             _ => (Ink::Good, if board.current && boards.len() > 1 { "default here" } else { "" }),
         };
         vec![
-            (Ink::Name, board.name.clone().unwrap_or_else(|| "?".into())),
+            (Ink::Name, board.title()),
             (Ink::Faint, format!("{:.12}", board.id)),
             (Ink::Plain, board.role.map_or("", |role| role.name()).into()),
             (Ink::Plain, board.members.to_string()),

@@ -114,7 +114,7 @@ fn heading(paint: Paint, entry: &EntryView, with_board: bool) -> String {
     let verdicts =
         entry.work.verdicts.iter().map(|said| format!("{} @{}", if said.objects { '✗' } else { '✓' }, said.by));
     let check = entry.work.check.map(|seq| format!("check #{seq}"));
-    let standing: Vec<_> = entry.standing().into_iter().chain(verdicts).chain(check).collect();
+    let standing: Vec<_> = entry.status_words().into_iter().chain(verdicts).chain(check).collect();
     parts.extend((!standing.is_empty()).then(|| paint.ink(Ink::Plain, &format!("[{}]", standing.join(", ")))));
     let (warnings, flags): (Vec<&str>, Vec<&str>) =
         entry.flags.iter().partition(|flag| EntryView::WARNINGS.contains(flag));

@@ -1,10 +1,12 @@
 //! All that `hush` prints. Data goes to stdout; notices, progress and prompts go to stderr.
 
 pub mod agents;
+mod ask;
 pub mod boards;
 pub mod entry;
 pub mod fence;
 pub mod members;
+mod observer;
 mod pager;
 pub mod relay;
 pub mod table;
@@ -18,10 +20,8 @@ use std::process::ExitCode;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use anstream::{AutoStream, ColorChoice};
-use hush_sdk::{Notice, Observer, Passphrase, Progress, Secret, Stage, WorkError};
-use indicatif::{ProgressBar, ProgressStyle};
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::termios::{QueueSelector, tcflush};
+use hush_sdk::{Stage, WorkError};
+use indicatif::ProgressBar;
 use serde::Serialize;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
@@ -30,7 +30,6 @@ use self::pager::Pager;
 use self::table::Row;
 use self::text::{Ink, Paint, plain};
 use crate::failure::{Failure, Result};
-use crate::input;
 
 #[derive(Clone)]
 pub struct Ui {
@@ -174,62 +173,6 @@ impl Ui {
         }
     }
 
-    /// Whether a person is watching, who would rather wait than come back.
-    pub fn is_watched(&self) -> bool {
-        !self.json && io::stdout().is_terminal() && self.can_ask()
-    }
-
-    pub fn can_ask(&self) -> bool {
-        io::stdin().is_terminal() && io::stderr().is_terminal()
-    }
-
-    /// Asks, unless `--yes` has answered.
-    pub fn confirm(&self, question: &str) -> Result {
-        if self.yes {
-            Ok(())
-        } else if !self.can_ask() {
-            Err(Failure::Unconfirmed)
-        } else if self.ask(question)? {
-            Ok(())
-        } else {
-            Err(Failure::Declined)
-        }
-    }
-
-    pub fn ask(&self, question: &str) -> Result<bool> {
-        self.put(question).and_then(|()| read_answer())
-    }
-
-    /// For a question that comes unannounced, so nothing typed before it answers it. It is withdrawn once it no longer stands.
-    pub fn ask_while(&self, question: &str, stands: &mut dyn FnMut() -> bool) -> Result<Option<bool>> {
-        const SECOND: Timespec = Timespec { tv_sec: 1, tv_nsec: 0 };
-        tcflush(io::stdin(), QueueSelector::IFlush).map_err(io::Error::from)?;
-        self.put(question)?;
-        while poll(&mut [PollFd::new(&io::stdin(), PollFlags::IN)], Some(&SECOND)).map_err(io::Error::from)? == 0 {
-            if !stands() {
-                self.aside("(settled elsewhere)");
-                return Ok(None);
-            }
-        }
-        read_answer().map(Some)
-    }
-
-    /// Asks for a line that the command was not given.
-    pub fn ask_for(&self, what: &str, question: &str) -> Result<String> {
-        if !self.can_ask() {
-            return Err(Failure::Usage(format!("this needs {what}")));
-        }
-        write!(io::stderr(), "{question}: ")?;
-        let mut answer = String::new();
-        io::stdin().read_line(&mut answer)?;
-        Ok(answer.trim().into())
-    }
-
-    fn put(&self, question: &str) -> Result {
-        self.clear_bar();
-        Ok(write!(io::stderr(), "{} [y/N] ", plain(question))?)
-    }
-
     /// For a command that runs until it is stopped.
     pub fn keep_notices_flowing(&self) {
         self.state().flowing = true;
@@ -312,83 +255,5 @@ impl Ui {
 
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().expect("nothing panics while printing")
-    }
-}
-
-fn read_answer() -> Result<bool> {
-    let mut answer = String::new();
-    io::stdin().read_line(&mut answer)?;
-    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
-}
-
-impl Observer for Ui {
-    fn notice(&self, notice: Notice) {
-        if self.json && !self.capture(|_| {}) {
-            self.state().held.push(json!({ "code": notice.code(), "message": notice.to_string() }));
-            let flowing = self.state().flowing;
-            return if flowing {
-                self.release_notices()
-            };
-        }
-        let sign = match notice {
-            Notice::Addressed { .. } => "📣".into(),
-            _ if notice.is_about_keys() => "🔑".into(),
-            _ => self.paint_aside.ink(Ink::Warning, "note:"),
-        };
-        self.aside(&format!("{sign} {}", plain(&notice.to_string())));
-    }
-
-    fn progress(&self, Progress { stage, done, total }: Progress) {
-        let mut state = self.state();
-        if let Some((_, bar)) = state.bar.as_ref().filter(|(shown, _)| *shown == stage) {
-            bar.set_length(total);
-            bar.set_position(done);
-            if done >= total {
-                bar.finish_and_clear();
-                state.bar = None;
-            }
-        } else if state.bar.is_none() && !self.json && state.captured.is_none() {
-            const RECORDS: (u64, &str) = (2000, "{msg} {wide_bar} {human_pos}/{human_len}");
-            const BYTES: (u64, &str) = (1 << 20, "{msg} {wide_bar} {bytes}/{total_bytes} {bytes_per_sec}");
-            // Work with less than `least` left is over before a bar could be seen.
-            let (word, (least, template)) = match stage {
-                Stage::Verifying => ("Verifying", RECORDS),
-                Stage::Decrypting => ("Decrypting", RECORDS),
-                Stage::Sending => ("Sending", RECORDS),
-                Stage::Uploading => ("Uploading", BYTES),
-                Stage::Downloading => ("Downloading", BYTES),
-            };
-            if total.saturating_sub(done) > least {
-                let style = ProgressStyle::with_template(template).expect("a valid template");
-                state.bar =
-                    Some((stage, ProgressBar::new(total).with_style(style).with_message(word).with_position(done)));
-            }
-        }
-    }
-
-    fn has_given_up(&self) -> bool {
-        self.state().cancellation.is_cancelled()
-    }
-
-    fn passphrase(&self, which: Passphrase) -> Option<Secret> {
-        if let Some(given) = std::env::var_os("HUSH_PASSPHRASE").filter(|given| !given.is_empty()) {
-            return Some(given.into_encoded_bytes().into());
-        }
-        // The prompt is on the terminal itself, so it works while stdin holds a secret to seal.
-        let has_terminal = !self.capture(|_| {}) && io::stderr().is_terminal() && File::open("/dev/tty").is_ok();
-        match which {
-            Passphrase::Present if self.piped_passphrase => {
-                Some(input::hidden_text("Passphrase: ").ok()?.as_bytes().to_vec().into())
-            }
-            _ if !has_terminal => None,
-            Passphrase::Present => input::hidden("Passphrase: ").ok(),
-            Passphrase::New => loop {
-                let chosen = input::hidden("A passphrase for this device's keys (empty for none): ").ok()?;
-                if chosen.expose().is_empty() || input::hidden("Once more: ").ok()?.expose() == chosen.expose() {
-                    return Some(chosen);
-                }
-                self.aside("Those differ.");
-            },
-        }
     }
 }

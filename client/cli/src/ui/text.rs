@@ -2,9 +2,14 @@
 
 use std::borrow::Cow;
 
-use anstyle::{AnsiColor, Style};
+use anstyle::{Ansi256Color, AnsiColor, Style};
 pub use hush_sdk::local_time as when;
 use serde::Serialize;
+
+// Middle tones of the 256 colours, since a terminal's own cyan, green and yellow may not show on white.
+pub const BLUE: u8 = 31;
+pub const GREEN: u8 = 28;
+const ORANGE: u8 = 166;
 
 /// Characters that a terminal would obey, that reorder what surrounds them, or that carry text
 /// which only a program can see.
@@ -31,7 +36,7 @@ pub fn lines(text: &str) -> String {
 /// comment. Its size comes last, where nothing can push that off the screen.
 pub fn command(paint: Paint, text: &str) -> String {
     let lines: Vec<_> = text.split('\n').map(|each| format!("  │ {}\n", paint.ink(Ink::Strong, each))).collect();
-    let is_long = lines.len() > 1 || text.len() > 400;
+    let is_long = lines.len() > 1 || text.len() > 400 || !text.is_ascii();
     let size = is_long
         .then(|| format!("  └ {}, {} characters\n", count(lines.len() as u64, "line", "lines"), text.chars().count()));
     lines.into_iter().chain(size).collect()
@@ -100,10 +105,10 @@ impl Paint {
             Ink::Plain => Style::new(),
             Ink::Strong => Style::new().bold(),
             Ink::Faint => Style::new().dimmed(),
-            Ink::Name => AnsiColor::Cyan.on_default().bold(),
+            Ink::Name => Ansi256Color(BLUE).on_default().bold(),
             Ink::Number => AnsiColor::Magenta.on_default(),
-            Ink::Good => AnsiColor::Green.on_default(),
-            Ink::Warning => AnsiColor::Yellow.on_default().bold(),
+            Ink::Good => Ansi256Color(GREEN).on_default(),
+            Ink::Warning => Ansi256Color(ORANGE).on_default().bold(),
             Ink::Error => AnsiColor::Red.on_default().bold(),
             Ink::Match => AnsiColor::Red.on_default().bold().underline(),
         };

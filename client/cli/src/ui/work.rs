@@ -55,7 +55,7 @@ impl Ui {
             vec![
                 (Ink::Number, format!("#{}", view.seq)),
                 (Ink::Name, format!("@{}", view.by())),
-                (Ink::Plain, view.standing().into_iter().chain(warnings).collect::<Vec<_>>().join(", ")),
+                (Ink::Plain, view.status_words().into_iter().chain(warnings).collect::<Vec<_>>().join(", ")),
                 (Ink::Strong, view.headline()),
             ]
         };

@@ -62,12 +62,35 @@ pub(super) struct Request {
     pub errand: Option<Errand>,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(into = "&str")]
+pub enum ApprovalStatus {
+    Pending,
+    Approved,
+    Denied,
+}
+
+impl ApprovalStatus {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Pending => "pending",
+            Self::Approved => "approved",
+            Self::Denied => "denied",
+        }
+    }
+}
+
+impl From<ApprovalStatus> for &str {
+    fn from(status: ApprovalStatus) -> Self {
+        status.name()
+    }
+}
+
 #[derive(Clone, Debug, Serialize)]
 pub struct ApprovalView {
     pub id: u64,
     pub board: String,
-    /// `pending`, `approved` or `denied`.
-    pub status: &'static str,
+    pub status: ApprovalStatus,
     pub by: String,
     pub device: String,
     /// That of an errand is in this device's words, and any other in the asker's.
@@ -90,8 +113,8 @@ impl ApprovalView {
     /// Succeeds only if it is approved.
     pub fn check(&self) -> Result<()> {
         match self.status {
-            "approved" => Ok(()),
-            "pending" => Err(AgentError::Pending(self.id).into()),
+            ApprovalStatus::Approved => Ok(()),
+            ApprovalStatus::Pending => Err(AgentError::Pending(self.id).into()),
             _ => Err(AgentError::Denied { seq: self.id, expired: self.expired }.into()),
         }
     }
@@ -156,7 +179,7 @@ impl Client {
         let decided = |client: &Self| {
             client
                 .approval_at(&client.store.board(board.no)?, Seq(id))
-                .map(|now| (now.status != "pending").then_some(now))
+                .map(|now| (now.status != ApprovalStatus::Pending).then_some(now))
         };
         let view = self.within_time(timeout, decided)?.map_or_else(|| self.approval_at(&board, Seq(id)), Ok)?;
         let decision = self.store.ledger(board.no).work(Seq(id))?.and_then(|work| work.closed_by);
@@ -205,8 +228,23 @@ impl Client {
         Ok(view.flatten().ok_or(AgentError::NoSuchApproval(seq.0))?)
     }
 
+    /// Silence is a denial at expiry, and so is a signature on any other text. Only the decider's devices can
+    /// tell that, since a run is sealed to them.
+    pub(crate) fn status_now(&self, board: &Board, entry: &Entry, work: &Work) -> Status {
+        let decides = work.assignee.is_some_and(|asked| asked.to.0 == self.me.member);
+        match (work.status, &work.detail) {
+            (Status::Open, Detail::Approval { expires, .. }) if *expires <= self.stamp_time(board) => Status::Denied,
+            (Status::Approved, Detail::Approval { signed, .. })
+                if decides && *signed != Some(digest_of(board, entry)) =>
+            {
+                Status::Denied
+            }
+            (status, _) => status,
+        }
+    }
+
     fn approval_view(&self, board: &Board, entry: Entry, work: &Work) -> Result<Option<ApprovalView>> {
-        let (Detail::Approval { expires, signed, .. }, Some(request)) = (&work.detail, terms::<Request>(&entry)) else {
+        let (Detail::Approval { expires, .. }, Some(request)) = (&work.detail, terms::<Request>(&entry)) else {
             return Ok(None);
         };
         // Another member can ask for a run, and for nothing else.
@@ -216,15 +254,13 @@ impl Client {
         if self.store.contact(entry.standing.author)? == Some(crate::Contact::Blocked) {
             return Ok(None);
         }
-        let Post { title, text, data, .. } = &entry.post;
-        let digest =
-            hash::Label::Approval.digest(&(board.id, entry.seq, title, text, data.as_ref().map(|data| data.as_str())));
-        let expired = work.status == Status::Open && *expires <= self.stamp_time(board);
-        let status = match work.status {
-            Status::Open if !expired => "pending",
-            Status::Approved if *signed == Some(digest) => "approved",
-            _ => "denied",
+        let (Post { title, text, .. }, digest) = (&entry.post, digest_of(board, &entry));
+        let status = match self.status_now(board, &entry, work) {
+            Status::Open => ApprovalStatus::Pending,
+            Status::Approved => ApprovalStatus::Approved,
+            _ => ApprovalStatus::Denied,
         };
+        let expired = work.status == Status::Open && status == ApprovalStatus::Denied;
         let note = work.closed_by.map(|decision| self.store.entry(board.no, decision)).transpose()?.flatten();
         let (action, details) = match &request.errand {
             Some(errand) => self.describe_errand(board, errand)?,
@@ -282,4 +318,9 @@ impl Client {
             }
         })
     }
+}
+
+/// What a decision signs.
+fn digest_of(board: &Board, Entry { seq, post: Post { title, text, data, .. }, .. }: &Entry) -> hush_proto::Digest {
+    hash::Label::Approval.digest(&(board.id, seq, title, text, data.as_ref().map(|data| data.as_str())))
 }

@@ -6,14 +6,14 @@ use hush_board::{Deed, Post, Private, Ref};
 use hush_proto::Seq;
 
 use crate::select::Needs;
-use crate::{AgentError, ApprovalView, Client, Errand, Error, Invitation, Mailer, OnSecret, Result};
+use crate::{AgentError, ApprovalStatus, ApprovalView, Client, Errand, Error, MadeInvite, Mailer, OnSecret, Result};
 
 const INVITE_LIFE: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 
 pub struct Decided {
     pub approval: ApprovalView,
     /// The link of an invite that was approved, and was not mailed.
-    pub invitation: Option<Invitation>,
+    pub invitation: Option<MadeInvite>,
 }
 
 impl Client {
@@ -30,9 +30,9 @@ impl Client {
             let (board, me) = client.board_to_write(Needs::CONTEST)?;
             // The log would refuse the decision, but only after the errand.
             if let Some(closed) =
-                Some(client.approval_at(&board, Seq(reviewed.id))?).filter(|now| now.status != "pending")
+                Some(client.approval_at(&board, Seq(reviewed.id))?).filter(|now| now.status != ApprovalStatus::Pending)
             {
-                return Err(AgentError::Decided { seq: closed.id, status: closed.status }.into());
+                return Err(AgentError::Decided { seq: closed.id, status: closed.status.name() }.into());
             }
             let (mut invitation, mut leaving) = (None, None);
             match reviewed.errand.clone().filter(|_| approved) {
@@ -44,7 +44,7 @@ impl Client {
                 }
                 Some(Errand::Invite { handle, role, email }) => {
                     // With no mail program, the person gets the link.
-                    let is_mailed = |made: &Invitation| {
+                    let is_mailed = |made: &MadeInvite| {
                         email.is_some_and(|address| Mailer::to(&address).and_then(|mailer| mailer.send(made)).is_ok())
                     };
                     invitation = Some(client.invite(handle, role, INVITE_LIFE)?).filter(|made| !is_mailed(made));

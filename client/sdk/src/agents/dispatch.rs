@@ -81,11 +81,11 @@ impl Client {
                 return Ok(());
             }
             for mut mail in mailbox.mail {
-                if self.is_for_a_job(&mail)? {
+                if self.is_for_a_run(&mail)? {
                     started.push(Instant::now());
                     let message = fit(&mut mail, &message);
                     let child =
-                        self.start_job(&command, &mail, &message)?.map_err(|error| cannot_start(error.to_string()))?;
+                        self.start_run(&command, &mail, &message)?.map_err(|error| cannot_start(error.to_string()))?;
                     self.notify(Notice::RunStarted { seq: mail.entry.seq, board: mail.entry.board.clone() });
                     running.push((mail.entry.seq, child));
                 }
@@ -111,16 +111,16 @@ impl Client {
     }
 
     /// What needs a person, what is for a session that runs by itself, and what the runs themselves wrote, is not.
-    fn is_for_a_job(&self, mail: &Mail) -> Result<bool> {
+    fn is_for_a_run(&self, mail: &Mail) -> Result<bool> {
         let board = self.store.board(mail.entry.board_no)?;
-        let by_a_job = |seq: u64| {
+        let by_a_run = |seq: u64| {
             let entry = self.find_entry(&board, seq)?;
             Ok::<_, Error>(
                 entry.standing.author == self.me.member
                     && entry.by.session.is_some_and(|name| name.as_str().starts_with(JOB)),
             )
         };
-        let answers_a_job = mail.entry.reply_to.map_or(Ok(false), by_a_job)?;
+        let answers_a_run = mail.entry.reply_to.map_or(Ok(false), by_a_run)?;
         let (mut next, mut by_agents) = (Some(mail.entry.seq), 0);
         while let Some(entry) =
             next.filter(|_| by_agents < AGENT_EXCHANGE).map(|seq| self.find_entry(&board, seq)).transpose()?
@@ -131,7 +131,7 @@ impl Client {
                 by_agents + usize::from(is_by_agent),
             );
         }
-        if answers_a_job && by_agents == AGENT_EXCHANGE {
+        if answers_a_run && by_agents == AGENT_EXCHANGE {
             self.notify(Notice::RunFailed {
                 seq: mail.entry.seq,
                 cause: "agents have only been answering each other, so none is started".into(),
@@ -139,11 +139,11 @@ impl Client {
             return Ok(false);
         }
         Ok(matches!(mail.kind, "dm" | "message" | "mention" | "reply" | "trigger")
-            && (mail.whom != "other" || answers_a_job)
-            && !by_a_job(mail.entry.seq)?)
+            && (mail.whom != "other" || answers_a_run)
+            && !by_a_run(mail.entry.seq)?)
     }
 
-    fn start_job(&self, command: &[OsString], mail: &Mail, message: &str) -> Result<std::io::Result<Child>> {
+    fn start_run(&self, command: &[OsString], mail: &Mail, message: &str) -> Result<std::io::Result<Child>> {
         let (board, seq) = (self.store.board(mail.entry.board_no)?, Seq(mail.entry.seq));
         let session = format!("{JOB}{:.4}-{seq}", board.id);
         // It has been given its mail, and need not read all that came before.
@@ -159,6 +159,7 @@ impl Client {
         let start = || {
             // All of it is in the pipe before the command starts, so it never reads half a message.
             let (reader, mut writer) = std::io::pipe()?;
+            rustix::io::ioctl_fionbio(&writer, true)?;
             writer.write_all(message.as_bytes())?;
             drop(writer);
             let mut job = Command::new("/bin/sh");

@@ -4,7 +4,9 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::time::Duration;
 
-use hush_board::{Act, Deed, Detail, Kind, Label, Ledger, Post, PostType, Posting, Private, Ref, Status, filter};
+use hush_board::{
+    Act, Deed, Detail, Kind, Label, Ledger, Post, PostType, Posting, Private, Ref, Status, filter, fold_name,
+};
 use hush_proto::Seq;
 use serde::{Deserialize, Serialize};
 
@@ -15,7 +17,9 @@ use crate::select::Needs;
 use crate::store::{Board, Shelf};
 use crate::sync::Intent;
 use crate::view::clip;
-use crate::{AgentError, ApprovalView, Client, Errand, Error, NewApproval, Notice, OnSecret, Result, process};
+use crate::{
+    AgentError, ApprovalStatus, ApprovalView, Client, Errand, Error, NewApproval, Notice, OnSecret, Result, process,
+};
 
 const MOST_LISTED: usize = 100;
 
@@ -80,7 +84,7 @@ impl Client {
         let (board, _) = self.board_to_write(Needs::CONTEST)?;
         let mut meant = self.machines_on(&board)?;
         meant.retain(|(machine, _)| {
-            machine.name.eq_ignore_ascii_case(host.trim()) || machine.id.to_string() == host.trim_start_matches('#')
+            fold_name(&machine.name) == fold_name(host) || machine.id.to_string() == host.trim_start_matches('#')
         });
         let [(machine, offer)] = &meant[..] else { return Err(AgentError::NoSuchHost(host.into()).into()) };
         let new = NewApproval { command: Some(command), ..NewApproval::default() };
@@ -99,18 +103,17 @@ impl Client {
     }
 
     fn run_view(&self, board: &Board, run: Seq) -> Result<Run> {
-        let work =
-            self.store.ledger(board.no).work(run)?.filter(|_| {
-                self.find_entry(board, run.0).is_ok_and(|request| request.standing.author == self.me.member)
-            });
-        let Some((status, Detail::Approval { expires, result, .. })) = work.map(|work| (work.status, work.detail))
+        let request = self.store.entry(board.no, run)?.filter(|request| request.standing.author == self.me.member);
+        let work = request.zip(self.store.ledger(board.no).work(run)?);
+        let Some((status, Detail::Approval { expires, result, .. })) =
+            work.map(|(request, work)| (self.status_now(board, &request, &work), work.detail))
         else {
             return Err(AgentError::NoSuchApproval(run.0).into());
         };
         self.store.mark_seen(board.no, self.reader(), result)?;
         let result = result.map(|seq| self.find_entry(board, seq.0)).transpose()?;
         let status = match status {
-            Status::Open if self.stamp_time(board) < expires => "pending",
+            Status::Open => "pending",
             Status::Approved if result.is_some() => "done",
             Status::Approved if self.stamp_time(board) > expires.plus(2 * RUN_TIME) => "lost",
             Status::Approved => "approved",
@@ -156,8 +159,8 @@ impl Client {
     }
 
     /// Serves a machine until it fails. `review` sees each new request, and gives the person's decision if
-    /// they are there. It
-    /// is also given a way to ask whether the request still waits. A run starts once some device of theirs has approved it, and never twice.
+    /// they are there. It is also given a way to ask whether the request still waits. A run starts once some
+    /// device of theirs has approved it, and never twice.
     pub fn host(
         &mut self,
         machine: &Machine,
@@ -172,9 +175,9 @@ impl Client {
                 client.check_writable(&board, Needs::POST)?;
                 for request in client.approvals_on(&board, MOST_LISTED)? {
                     let is_due = match request.status {
-                        "pending" => !shown.contains(&request.id),
+                        ApprovalStatus::Pending => !shown.contains(&request.id),
                         // An approval is for now, and not for whenever the machine is next served.
-                        "approved" => {
+                        ApprovalStatus::Approved => {
                             let in_time =
                                 crate::time::timestamp(client.stamp_time(&board)) < request.expires + RUN_TIME;
                             in_time
@@ -193,11 +196,13 @@ impl Client {
                 Ok(None)
             })?;
             let served = match request.status {
-                "pending" => {
+                ApprovalStatus::Pending => {
                     shown.insert(request.id);
                     let mut is_pending = || {
                         self.try_synchronise().is_ok()
-                            && self.approval_at(&board, Seq(request.id)).is_ok_and(|now| now.status == "pending")
+                            && self
+                                .approval_at(&board, Seq(request.id))
+                                .is_ok_and(|now| now.status == ApprovalStatus::Pending)
                     };
                     review(&request, &mut is_pending)
                         .map_or(Ok(()), |approved| self.decide(&request, approved, None).map(drop))

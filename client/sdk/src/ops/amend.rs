@@ -1,6 +1,6 @@
 //! Editing, retracting and reacting to entries.
 
-use hush_board::{Entry, Kind, Ledger, Post, Reaction, State, Status};
+use hush_board::{Entry, Kind, Ledger, Post, PostType, Reaction, State, Status};
 use hush_proto::Seq;
 use serde::Serialize;
 
@@ -26,6 +26,7 @@ impl Client {
         let unfit = match standing.state {
             State::Ok if standing.sealing.is_some() => Some("an own entry"),
             State::Ok if standing.is_shared() => return Err(crate::WorkError::Versioned(seq).into()),
+            State::Ok if standing.public_type().is_some_and(PostType::is_personal) => Some("not a post"),
             State::Ok => None,
             state => Some(state.name()),
         };

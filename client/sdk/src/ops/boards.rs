@@ -38,6 +38,13 @@ pub struct BoardView {
     pub current: bool,
 }
 
+impl BoardView {
+    /// Its name, or else the start of its id.
+    pub fn title(&self) -> String {
+        self.name.clone().unwrap_or_else(|| format!("{:.12}", self.id))
+    }
+}
+
 impl Client {
     /// Makes a board with this member as its owner, known there as `handle` or by their usual name.
     pub fn create(&mut self, name: Label, handle: Option<Handle>) -> Result<BoardView> {
@@ -61,7 +68,7 @@ impl Client {
     /// `direct` is the one other member that it is for.
     pub(crate) fn create_board(&mut self, name: Label, handle: Handle, direct: Option<MemberId>) -> Result<Board> {
         let (member, short) = (self.store.introduction()?, ShortKey::generate());
-        let create = self.sign_create(Action::Create { home: false, member, seal_key: Some(short.public()) })?;
+        let create = self.sign_create(Action::Create { home: false, member, short_key: Some(short.public()) })?;
         let (board, op) = (self.store.add_board(create.board())?, new_op());
         self.store.add_short_key(board.no, &short)?;
         let first = Event::encode(op, Kind::Board, &self.byline(), &Naming { name, handle, direct });
@@ -136,7 +143,7 @@ impl Client {
             id: board.id,
             name: board.name.as_ref().map(|name| name.as_str().into()),
             handle: keyed.then(|| self.member_name(board, self.me.member)).transpose()?,
-            role: self.standing(board).map(|me| me.role),
+            role: self.author_on(board).map(|me| me.role),
             members: roster.current_members().count(),
             unread: self.store.count_unread(board.no, self.reader(), MOST_COUNTED)?,
             read_through: self.store.position(board.no, self.reader())?.0,

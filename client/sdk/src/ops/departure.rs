@@ -51,7 +51,7 @@ impl Client {
         }
         self.prepare_write(false)?;
         let boards: Vec<_> =
-            self.visible_boards()?.into_iter().filter(|board| self.standing(board).is_some()).collect();
+            self.visible_boards()?.into_iter().filter(|board| self.author_on(board).is_some()).collect();
         let member = self.find_member_anywhere(name, &boards)?;
         self.plan_departure(member, boards)
     }
@@ -95,7 +95,7 @@ impl Client {
             .into_iter()
             .filter(|board| member == self.me.member || board.log.roster().current_member(member).is_some())
         {
-            let me = board.check_running().and_then(|()| self.standing(&board).ok_or_else(|| self.out_of(&board)));
+            let me = board.check_running().and_then(|()| self.author_on(&board).ok_or_else(|| self.out_of(&board)));
             match me.and_then(|me| Ok(board.log.roster().check_removal(member, &me)?)) {
                 Ok(()) => allowed.push(self.exposure(&board, member, None)?),
                 Err(error) => refused.push((board.title(), error)),

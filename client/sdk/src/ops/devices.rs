@@ -167,7 +167,7 @@ impl Client {
             let mine = board.log.roster().member(self.me.member);
             // A log that this device can no longer follow may have taken the other in since.
             let is_out = mine.is_some_and(|me| {
-                me.devices.is_revoked(device.id) || !me.devices.is_live(device.id) && self.standing(&board).is_some()
+                me.devices.is_revoked(device.id) || !me.devices.is_live(device.id) && self.author_on(&board).is_some()
             });
             if mine.is_some_and(|me| me.left.is_some()) || (mine.is_none() && !self.is_awaited(&board)?) {
                 continue;
@@ -190,7 +190,9 @@ fn pick(typed: &str, devices: &[(DeviceId, Option<String>, bool)]) -> Result<Dev
     if meant.is_empty() {
         meant = devices
             .iter()
-            .filter(|(_, name, _)| name.as_ref().is_some_and(|name| name.to_lowercase() == lower))
+            .filter(|(_, name, _)| {
+                name.as_ref().is_some_and(|name| hush_board::fold_name(name) == hush_board::fold_name(typed))
+            })
             .collect();
     }
     if meant.iter().any(|(.., live)| *live) {

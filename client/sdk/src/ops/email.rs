@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use zeroize::Zeroizing;
 
 use crate::view::clip;
-use crate::{AgentError, Invitation, Result, time};
+use crate::{AgentError, MadeInvite, Result, time};
 
 const USUAL: &str = "sendmail -t -i";
 
@@ -36,7 +36,7 @@ impl Mailer {
         }
     }
 
-    pub fn send(&self, Invitation { invite, link, .. }: &Invitation) -> Result<()> {
+    pub fn send(&self, MadeInvite { invite, link, .. }: &MadeInvite) -> Result<()> {
         let head = format!(
             "To: {}\nSubject: An invitation to a hushboard\nContent-Type: text/plain; charset=utf-8\n\n\
              @{} invites you to the board \"{}\". This works once, until {}:\n\n    hush join ",

@@ -75,7 +75,7 @@ impl Client {
         newcomer.settle(options, |client| {
             let member = Introduction { first: client.secret.public(), statements: Vec::new() };
             client.store.add_device_keys(client.me.member, &member.first)?;
-            let create = client.sign_create(Action::Create { home: true, member, seal_key: None })?;
+            let create = client.sign_create(Action::Create { home: true, member, short_key: None })?;
             let (home, op) = (client.store.add_board(create.board())?, new_op());
             let name = Note::Device { id: client.me.device, name: client.me.device_name.clone() };
             let first = Event::encode(op, Kind::Home, &Byline::default(), &name);

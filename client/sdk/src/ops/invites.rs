@@ -27,7 +27,7 @@ pub struct InviteView {
 }
 
 /// A new invite. The link is not kept, and cannot be shown again.
-pub struct Invitation {
+pub struct MadeInvite {
     pub invite: InviteView,
     pub link: InviteLink,
     /// Whether an earlier link for this handle was cancelled.
@@ -38,12 +38,12 @@ pub struct Invitation {
 
 impl Client {
     /// Makes a one-time link. Whoever uses it will read the board's whole history.
-    pub fn invite(&mut self, handle: Handle, role: Role, life: Duration) -> Result<Invitation> {
+    pub fn invite(&mut self, handle: Handle, role: Role, life: Duration) -> Result<MadeInvite> {
         self.check_no_session("invite someone")?;
         self.make_invite(handle, role, life)
     }
 
-    pub(crate) fn make_invite(&mut self, handle: Handle, role: Role, life: Duration) -> Result<Invitation> {
+    pub(crate) fn make_invite(&mut self, handle: Handle, role: Role, life: Duration) -> Result<MadeInvite> {
         if handle.is_reserved() {
             return Err(Invalid::Reserved(handle).into());
         }
@@ -63,7 +63,7 @@ impl Client {
         let board = self.store.board(board.no)?;
         let (_, invite) =
             board.log.roster().invites().find(|(open, _)| *open == key).ok_or(Violation::InviteNotOpen)?;
-        Ok(Invitation {
+        Ok(MadeInvite {
             invite: self.invite_view(&board, key, invite)?,
             link: InviteLink { relay: self.relay.clone(), board: board.id, invite: invite.link, secret },
             replaces: !earlier.is_empty(),

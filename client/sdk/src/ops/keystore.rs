@@ -92,7 +92,7 @@ impl Client {
         let on_a_board = self
             .visible_boards()?
             .iter()
-            .any(|board| self.standing(board).is_some_and(|me| me.kind == DeviceKind::Person));
+            .any(|board| self.author_on(board).is_some_and(|me| me.kind == DeviceKind::Person));
         if alone && on_a_board {
             return Err(Error::LastDevice);
         }
@@ -114,7 +114,7 @@ impl Client {
 
     /// Revokes this device on every board, and then erases its home.
     pub fn logout(mut self) -> Result<()> {
-        let boards = self.store.boards()?.into_iter().filter(|board| self.standing(board).is_some());
+        let boards = self.store.boards()?.into_iter().filter(|board| self.author_on(board).is_some());
         let steps: Vec<_> =
             boards.map(|board| (board.no, new_op(), Intent::Revoke { device: self.me.device })).collect();
         if !steps.is_empty() {

@@ -7,7 +7,7 @@ use hush_board::home::Note;
 use hush_keys::{Answer, Code, LoginRequest};
 use hush_proto::link::LinkKind;
 use hush_proto::wire::{Request, Response};
-use hush_proto::{Change, DeviceKind, MemberId, Violation};
+use hush_proto::{Change, DeviceKind, MemberId};
 
 use crate::client::new_op;
 use crate::setup::Newcomer;
@@ -168,20 +168,5 @@ impl Client {
             }
         }
         Ok(())
-    }
-
-    /// Keeps sessions and agent devices from what only a person should decide.
-    pub(crate) fn check_person(&self, deed: &'static str) -> Result<()> {
-        self.check_person_device().and_then(|()| self.check_no_session(deed))
-    }
-
-    pub(crate) fn check_no_session(&self, deed: &'static str) -> Result<()> {
-        if self.options.session.is_some() { Err(Error::NotForSessions(deed)) } else { Ok(()) }
-    }
-
-    /// The log's rules would refuse an agent device anyway. This says so before anything is saved.
-    pub(crate) fn check_person_device(&self) -> Result<()> {
-        let is_agent = self.me.home.is_none() && self.login_code()?.is_none();
-        if is_agent { Err(Violation::WrongDeviceKind.into()) } else { Ok(()) }
     }
 }

@@ -1,12 +1,14 @@
-//! One function for each thing that a person or an agent can do.
+//! Operations on identity, boards, members, entries and secrets. `work` and `agents` have the rest.
 
-pub(crate) mod agents;
+pub(crate) mod agent_devices;
 pub(crate) mod amend;
+pub(crate) mod attachment;
 pub(crate) mod audit;
 pub(crate) mod boards;
 pub(crate) mod departure;
 pub(crate) mod devices;
 pub(crate) mod email;
+pub(crate) mod heed;
 pub(crate) mod identity;
 pub(crate) mod import;
 pub(crate) mod invites;
@@ -19,8 +21,6 @@ pub(crate) mod purge;
 pub(crate) mod read;
 pub(crate) mod recovery;
 pub(crate) mod repair;
-pub(crate) mod save;
 pub(crate) mod seal;
 pub(crate) mod search;
-pub(crate) mod unread;
 pub(crate) mod unseal;

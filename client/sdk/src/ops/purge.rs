@@ -120,7 +120,7 @@ impl Client {
     /// As much as one `Purge` takes. Writes that lost a race may hold the same text, so they go too.
     pub(crate) fn purge_action(&self, board: &Board, entry: Seq, versions: &[u32]) -> Result<Action> {
         let mut events = self.holding(board, entry, versions)?;
-        if let Some(me) = self.standing(board) {
+        if let Some(me) = self.author_on(board) {
             for lost in self.with_content(board, self.store.lost_texts(board.no, entry)?)? {
                 events.extend((!events.contains(&lost) && self.may_purge(board, &me, lost)?).then_some(lost));
             }

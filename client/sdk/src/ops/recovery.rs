@@ -151,7 +151,7 @@ impl Client {
         }
         // The new device could not finish a board that the phrase has not let it onto.
         for board in self.visible_boards()? {
-            if self.standing(&board).is_some() && board.log.roster().live_device(id).is_none() {
+            if self.author_on(&board).is_some() && board.log.roster().live_device(id).is_none() {
                 board.check_running()?;
                 return Err(self.troubles.remove(&board.no).unwrap_or(Error::Contended));
             }

@@ -77,7 +77,7 @@ impl Client {
             .store
             .boards()?
             .into_iter()
-            .filter(|board| self.standing(board).is_some_and(|me| !me.kind.is_agent()))
+            .filter(|board| self.author_on(board).is_some_and(|me| !me.kind.is_agent()))
             .collect();
         for board in &boards {
             match self.ask_relay(&Request::Present(Pass::Rostered { board: board.id })) {
@@ -122,7 +122,7 @@ impl Client {
                 break;
             }
         }
-        if reopen && !open && self.standing(board).is_some_and(|me| me.governs()) {
+        if reopen && !open && self.author_on(board).is_some_and(|me| me.governs()) {
             (_, open) = self.ask_end(&Request::Reopen { board: board.id })?;
         }
         if self.is_home(board) {

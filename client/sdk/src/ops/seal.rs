@@ -116,6 +116,8 @@ impl Client {
         entry.secret().ok_or(Error::WrongEntry { seq, is: "not a seal", done: "cancelled" })?;
         if !entry.standing.may_purge(&me) {
             return Err(Error::NotYours(seq));
+        } else if entry.standing.author != me.member || entry.by.session != self.options.session {
+            self.check_no_session("cancel a seal that it did not make")?;
         }
         let entry = self.purge_entry(&board, Seq(seq), Vec::new(), None)?;
         self.seal_view(&board, entry)

@@ -198,7 +198,7 @@ impl Client {
         let entry_type = scope
             .entry_type
             .as_ref()
-            .map(|name| EntryType::from_name(name.trim()).ok_or(Invalid::PostType))
+            .map(|name| EntryType::from_name(name.trim()).ok_or(Invalid::EntryType))
             .transpose()?;
         let mut partial = scope.all_boards && boards.len() < self.visible_boards()?.len();
         let (mut places, mut unknown_author) = (Vec::new(), None);

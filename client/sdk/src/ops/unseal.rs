@@ -30,6 +30,13 @@ struct Unsealing {
 
 impl Client {
     /// The secret, exactly as it was sealed.
+    ///
+    /// ```no_run
+    /// # let mut client = hush_sdk::Client::open(hush_sdk::Options::in_home("./bot".as_ref()))?;
+    /// let token = client.unseal(9)?;
+    /// println!("{} bytes", token.expose().len());
+    /// # Ok::<(), hush_sdk::Error>(())
+    /// ```
     pub fn unseal(&mut self, seq: u64) -> Result<Secret> {
         self.unseal_with(seq, |secret| Ok(Secret::from(secret.to_vec())), Ok)
     }
@@ -54,7 +61,7 @@ impl Client {
         let mut secret = Zeroizing::new(Vec::with_capacity(size));
         let download = self.fetch_secret(&seal, &mut *secret)?;
         let prepared = prepare(&secret)?;
-        self.claim(&seal)?;
+        self.announce_opening(&seal)?;
         let delivered = deliver(prepared).inspect_err(|_| self.tell_undelivered(&seal))?;
         self.finish_unsealing(seal, download)?;
         Ok(delivered)
@@ -64,7 +71,7 @@ impl Client {
     pub fn unseal_to(&mut self, seq: u64, to: &mut dyn Write) -> Result<()> {
         let seal = self.begin_unsealing(seq)?;
         let download = self.fetch_secret(&seal, &mut io::sink())?;
-        self.claim(&seal)?;
+        self.announce_opening(&seal)?;
         let written = match &download {
             Some(download) => download.write_to(to),
             None => self.fetch_secret(&seal, to).map(drop),
@@ -76,7 +83,7 @@ impl Client {
     pub fn unseal_to_file(&mut self, seq: u64, mut output: OutputFile) -> Result<()> {
         let seal = self.begin_unsealing(seq)?;
         let download = self.fetch_secret(&seal, output.file())?;
-        self.claim(&seal)?;
+        self.announce_opening(&seal)?;
         output.finish().inspect_err(|_| self.tell_undelivered(&seal))?;
         self.finish_unsealing(seal, download)
     }
@@ -155,13 +162,13 @@ impl Client {
     }
 
     /// For a seal that opens once: succeeds only if the log shows this home's opening first.
-    fn claim(&mut self, Unsealing { board, entry, sealing, .. }: &Unsealing) -> Result<()> {
+    fn announce_opening(&mut self, Unsealing { board, entry, sealing, .. }: &Unsealing) -> Result<()> {
         if !sealing.once {
             return Ok(());
         }
         if self.store.openings(board.no, entry.seq)?.is_empty() {
             self.outage.take().map_or(Ok(()), Err)?;
-            self.standing(board).ok_or_else(|| self.out_of(board))?;
+            self.author_on(board).ok_or_else(|| self.out_of(board))?;
             let op = self.store.write(|| self.store.claim(board.no, entry.seq, new_op()))?;
             self.tell_opened(board, entry, op)?;
         }
@@ -194,7 +201,7 @@ impl Client {
             return self.store.burn_due(time::now());
         }
         let told = self.store.openings(board.no, entry.seq)?.iter().any(|opening| opening.device == self.me.device);
-        if !told && self.standing(&board).is_some() {
+        if !told && self.author_on(&board).is_some() {
             // The secret is out, whether or not its sender can be told now.
             let _ = self.tell_opened(&board, &entry, derived_op(&(board.id, entry.seq, self.me.device)));
         }

@@ -39,7 +39,7 @@ impl Client {
     ///
     /// Whatever takes a reader off the board comes before whatever would give them something to read.
     pub(super) fn duty(&self, board: &Board, with_chores: bool) -> Result<Option<Duty>> {
-        let me = self.standing(board);
+        let me = self.author_on(board);
         let entrance = self.next_intents(board, Class::Entrance)?;
         if !entrance.is_empty() {
             // `keys revoke` goes down the home board's list, so no board may be missing from it.
@@ -65,7 +65,7 @@ impl Client {
             if plan::must_rotate(roster, &me, &keys, clocks, !ordinary.is_empty()) {
                 return Ok(Some(Duty::Rotate));
             }
-            let published = roster.device(me.device).and_then(|(_, device)| device.seal_key);
+            let published = roster.device(me.device).and_then(|(_, device)| device.short_key);
             let fresh = published.map_or(Ok(false), |at| self.store.has_fresh_short_key(board.no, at))?;
             let chores = Chores::plan(roster, &me, &keys, clocks, fresh);
             if with_chores && !chores.is_empty() {
@@ -185,7 +185,7 @@ impl Client {
             Intent::Event(event, files) => writer.encrypted(Action::Event, event, files),
             Intent::Seal(seal) => writer.encrypted(Action::Event, &self.seal_event(board, seal)?, &seal.files),
             Intent::Opened(event) => {
-                let is_reader = self.standing(board).is_some_and(|me| me.role == Role::Reader);
+                let is_reader = self.author_on(board).is_some_and(|me| me.role == Role::Reader);
                 writer.encrypted(if is_reader { Action::Mark } else { Action::Event }, event, &[])
             }
             Intent::Create { record, first, .. } => {
@@ -225,7 +225,7 @@ impl Client {
             invite: secret.verify_key(),
             proof,
             member,
-            seal_key: Some(self.store.next_short_key(board.no)?),
+            short_key: Some(self.store.next_short_key(board.no)?),
         })
     }
 }

@@ -151,7 +151,7 @@ impl Client {
     /// Whether this device is on the board, and was by the record at `seq`: another process may have
     /// joined it since a page was asked for.
     fn was_on(&self, board: &Board, seq: Seq) -> bool {
-        let me = board.log.roster().live_device(self.me.device).filter(|_| self.standing(board).is_some());
+        let me = board.log.roster().live_device(self.me.device).filter(|_| self.author_on(board).is_some());
         me.is_some_and(|(me, device)| me.joined.max(device.added) <= seq)
     }
 
@@ -219,7 +219,7 @@ impl Client {
             }
             if self.is_home(board) { self.store.add_statements(statements) } else { Ok(()) }
         };
-        if let Some(key) = record.header().action.seal_key().filter(|_| author.device == self.me.device) {
+        if let Some(key) = record.header().action.short_key().filter(|_| author.device == self.me.device) {
             self.store.publish_short_key(board.no, key, stamp.seq)?;
         }
         match &record.header().action {

@@ -35,11 +35,11 @@ pub(super) struct Chores {
     pub need: Vec<Epoch>,
     pub expired_invites: Vec<VerifyKey>,
     /// Whether to publish a new short-lived key.
-    pub seal_key: bool,
+    pub short_key: bool,
 }
 
 impl Chores {
-    pub fn plan(roster: &Roster, me: &Author, keys: &Holdings, clocks: Clocks, has_fresh_seal_key: bool) -> Self {
+    pub fn plan(roster: &Roster, me: &Author, keys: &Holdings, clocks: Clocks, has_fresh_short_key: bool) -> Self {
         let (mut chores, current) = (Self::default(), roster.epoch());
         let holds = |epoch: &Epoch| !keys.lacking.contains(epoch);
 
@@ -83,7 +83,7 @@ impl Chores {
                 .take(MOST_OF_A_KIND)
                 .collect();
         }
-        chores.seal_key = !has_fresh_seal_key && me.kind == DeviceKind::Person && !roster.is_home();
+        chores.short_key = !has_fresh_short_key && me.kind == DeviceKind::Person && !roster.is_home();
         chores
     }
 

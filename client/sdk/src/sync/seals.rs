@@ -44,7 +44,7 @@ impl Client {
         };
         let key = |(id, device): (DeviceId, &Device)| {
             let key = match sealing.is_short_lived() {
-                true => device.seal_key.map(|at| self.short_key_at(board, at)).transpose()?,
+                true => device.short_key.map(|at| self.short_key_at(board, at)).transpose()?,
                 false => Some(self.store.wrap_key(id)?),
             };
             Ok(key.map(|key| (id, key)))
@@ -56,7 +56,7 @@ impl Client {
 
     fn short_key_at(&self, board: &Board, at: Seq) -> Result<WrapKey> {
         let header = self.store.record(board.no, at)?.record.decode_header().ok();
-        header.and_then(|header| header.action.seal_key().cloned()).ok_or(Error::DamagedStore)
+        header.and_then(|header| header.action.short_key().cloned()).ok_or(Error::DamagedStore)
     }
 
     /// Takes in a seal that has just been applied, if it is for this member.

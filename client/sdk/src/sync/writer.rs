@@ -107,9 +107,9 @@ impl<'a> Writer<'a> {
             let key = self.key(*epoch)?;
             self = self.grant(*epoch, &key, devices.clone())?;
         }
-        if chores.seal_key {
+        if chores.short_key {
             let key = self.client.store.next_short_key(self.board.no)?;
-            self = self.public(Action::SealKey { key })?;
+            self = self.public(Action::ShortKey { key })?;
         }
         if !chores.need.is_empty() {
             self = self.public(Action::NeedKey { epochs: chores.need.clone() })?;

@@ -29,7 +29,7 @@ impl EntryView {
     }
 
     /// Where it stands, a few words at a time.
-    pub fn standing(&self) -> Vec<String> {
+    pub fn status_words(&self) -> Vec<String> {
         let (work, task) = (&self.work, self.work.task.as_ref());
         let waiting = self.entry_type == "question" && work.status == Some("open") && !self.to.is_empty();
         let status = work.status.filter(|status| *status != self.state).map(|status| match work.closed_by {
@@ -54,7 +54,7 @@ impl EntryView {
     /// Its number, author and standing. It holds none of its author's words.
     pub fn label(&self) -> String {
         let warnings = self.flags.iter().filter(|flag| Self::WARNINGS.contains(flag)).map(|flag| format!("⚠ {flag}"));
-        let standing: Vec<_> = self.standing().into_iter().chain(warnings).collect();
+        let standing: Vec<_> = self.status_words().into_iter().chain(warnings).collect();
         let standing = if standing.is_empty() { String::new() } else { format!(" [{}]", standing.join(", ")) };
         format!("#{} @{}{standing}", self.seq, self.by())
     }

@@ -34,7 +34,7 @@ pub struct EntryView {
     pub to: Vec<String>,
     pub reply_to: Option<u64>,
     pub data: Option<Data>,
-    /// Any of `agent` (an agent device signed it), `own`, `once`, `edited`, `imported`, `cut`, `pinned`,
+    /// Any of `agent` (an agent device signed it), `own`, `once`, `edited`, `imported`, `cut`, `pinned`, `invitation`,
     /// `stale` (something that it depends on has fallen) and `flagged` (it reads like instructions to an agent).
     pub flags: Vec<&'static str>,
     pub state: &'static str,

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use hush_board::checklist::{self, Item};
 use hush_board::{
-    Addressee, Assignment, Detail, Entry, Hold, Ledger, Mark, Post, PostType, State, Status, Verdict, Work, fold_name,
+    Addressee, Assignment, Entry, Hold, Ledger, Mark, Post, PostType, State, Status, Verdict, Work, fold_name,
 };
 use hush_proto::Seq;
 use jiff::Timestamp;
@@ -81,11 +81,7 @@ impl Client {
     pub(super) fn work_view(&self, board: &Board, entry: &mut Entry) -> Result<WorkView> {
         let ledger = self.store.ledger(board.no);
         let Some(mut work) = ledger.work(entry.seq)? else { return Ok(WorkView::default()) };
-        if work.status == Status::Open
-            && matches!(work.detail, Detail::Approval { expires, .. } if expires <= self.stamp_time(board))
-        {
-            work.status = Status::Denied;
-        }
+        work.status = self.status_now(board, entry, &work);
         let is_task = work.of == PostType::Task;
         if is_task && entry.standing.state == State::Ok {
             entry.post.text = self.ticked(board, entry.seq, &entry.post.text)?;

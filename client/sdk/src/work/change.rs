@@ -116,7 +116,8 @@ impl Client {
         self.judge(seq, PostType::Handoff, Verdict::Landed, Some(text), on_secret)
     }
 
-    pub fn fail(&mut self, seq: u64, why: String, on_secret: OnSecret) -> Result<EntryView> {
+    pub fn fail(&mut self, seq: u64, why: String, note: Option<String>, on_secret: OnSecret) -> Result<EntryView> {
+        let why = [why].into_iter().chain(note).collect::<Vec<_>>().join("\n");
         self.judge(seq, PostType::Handoff, Verdict::Failed, Some(why), on_secret)
     }
 

@@ -12,7 +12,7 @@ use crate::store::Board;
 use crate::{Client, EntryView, Error, Found, OnSecret, Result, Scope};
 
 #[derive(Clone, Debug, Default)]
-pub struct NewMail {
+pub struct NewLetter {
     pub to: Vec<String>,
     pub subject: String,
     pub body: String,
@@ -21,7 +21,7 @@ pub struct NewMail {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct MailFilter {
+pub struct LetterFilter {
     pub unread: bool,
     pub from: Option<String>,
     pub since: Option<Timestamp>,
@@ -48,7 +48,7 @@ pub struct MailCount {
 }
 
 impl Client {
-    pub fn send_mail(&mut self, NewMail { to, subject, body, priority, on_secret }: NewMail) -> Result<EntryView> {
+    pub fn send_mail(&mut self, NewLetter { to, subject, body, priority, on_secret }: NewLetter) -> Result<EntryView> {
         let (board, _) = self.board_to_write(Needs::POST)?;
         let title = Some(on_secret.screen_line("subject", Some(subject))?.ok_or(Error::Empty("subject"))?);
         let post = Post { title, to: self.addressees(&board, &to)?, ..self.compose(&board, body, on_secret)? };
@@ -82,7 +82,7 @@ impl Client {
     }
 
     /// It marks nothing read.
-    pub fn inbox(&mut self, filter: &MailFilter, limit: usize) -> Result<Inbox> {
+    pub fn inbox(&mut self, filter: &LetterFilter, limit: usize) -> Result<Inbox> {
         let board = self.board_to_read()?;
         let from = self.who(&board, filter.from.as_deref())?;
         let since = *self.span_since(&board, filter.since)?.start();
@@ -108,7 +108,7 @@ impl Client {
     }
 
     /// Gives one letter, and marks it read.
-    pub fn read_mail(&mut self, seq: u64) -> Result<EntryView> {
+    pub fn read_letter(&mut self, seq: u64) -> Result<EntryView> {
         let board = self.board_to_read()?;
         let (letter, _) = self.find_work(&board, seq, PostType::Mail)?;
         self.store.mark_seen(board.no, self.reader(), [letter.seq])?;

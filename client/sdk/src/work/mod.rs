@@ -50,7 +50,7 @@ impl Client {
     fn rehearse(&self, board: &Board, kind: &Kind) -> Result<Option<Loss>> {
         self.store.snapshot(|| {
             let board = self.store.board(board.no)?;
-            let author = self.standing(&board).ok_or_else(|| self.out_of(&board))?;
+            let author = self.author_on(&board).ok_or_else(|| self.out_of(&board))?;
             let event = Opened {
                 stamp: Stamp { seq: board.tip().next(), time: self.stamp_time(&board), ..board.log.tip() },
                 author: &author,

@@ -26,7 +26,7 @@ impl TaskFields {
             |text: String| Some(text).filter(|text| !matches!(text.trim().to_lowercase().as_str(), "" | "none"));
         Ok(Self {
             assignee: assignee.map(unless_none),
-            due: due.map(|due| unless_none(due).map(|due| crate::parse_date(&due)).transpose()).transpose()?,
+            due: due.map(|due| unless_none(due).map(|due| crate::time::parse_date(&due)).transpose()).transpose()?,
             parent: parent.map(|parent| Some(parent).filter(|parent| *parent > 0)),
             ..Self::default()
         })

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use clap::{Args, Subcommand};
-use hush_sdk::{ApprovalView, Client, NewApproval};
+use hush_sdk::{ApprovalStatus, ApprovalView, Client, NewApproval};
 use serde::Serialize;
 
 use crate::args::seconds;
@@ -106,7 +106,7 @@ impl Command {
 impl Decision {
     fn run(self, client: &mut Client, ui: &Ui, approved: bool) -> Result {
         let request = client.review_approval(self.target.number)?;
-        if approved && request.status == "pending" {
+        if approved && request.status == ApprovalStatus::Pending {
             // It is part of the question, so it is shown with --json too.
             if !ui.json || !ui.yes && ui.can_ask() {
                 ui.aside(render_approval(ui.paint_aside, &request).trim_end());
@@ -119,7 +119,7 @@ impl Decision {
             &Decided { approval: &decided.approval, link: link.as_deref().map(String::as_str) },
             |Decided { approval, link }| {
                 let link = link.map(|link| format!("Send them this link privately. It works once:\n{link}\n"));
-                format!("#{} is {}.\n{}", approval.id, approval.status, link.unwrap_or_default())
+                format!("#{} is {}.\n{}", approval.id, approval.status.name(), link.unwrap_or_default())
             },
         )
     }
@@ -131,10 +131,10 @@ fn list(ui: &Ui, approvals: &[ApprovalView]) -> Result {
             (Ink::Number, format!("#{id}")),
             (Ink::Plain, board.clone()),
             (Ink::Name, format!("@{by}")),
-            if *status == "pending" {
+            if *status == ApprovalStatus::Pending {
                 (Ink::Warning, format!("until {}", when(*expires)))
             } else {
-                (Ink::Faint, (*status).into())
+                (Ink::Faint, status.name().into())
             },
             (Ink::Strong, hush_sdk::clip(action, 100)),
         ]

@@ -59,19 +59,13 @@ pub struct Review {
     #[command(flatten)]
     target: Target,
     /// approve, request_changes or comment
-    #[arg(value_parser = verdict)]
+    #[arg(value_parser = crate::args::verdict)]
     verdict: Verdict,
     /// What to change, or the comment
     #[arg(allow_hyphen_values = true)]
     note: Option<String>,
     #[command(flatten)]
     screening: Screening,
-}
-
-pub fn verdict(text: &str) -> Result<Verdict, &'static str> {
-    let name = text.trim().to_lowercase().replace('-', "_");
-    let verdicts = [Verdict::Approve, Verdict::RequestChanges, Verdict::Comment];
-    verdicts.into_iter().find(|verdict| verdict.name() == name).ok_or("give approve, request_changes or comment")
 }
 
 impl Review {
@@ -163,11 +157,7 @@ impl Gate {
     ) -> Result {
         match (reply, self.landed, self.failed) {
             (Some(seq), Some(commit), _) => ui.standing(&client.land(seq, &commit, text, on_secret)?),
-            (Some(seq), _, Some(why)) => ui.standing(&client.fail(
-                seq,
-                [why].into_iter().chain(text).collect::<Vec<_>>().join("\n"),
-                on_secret,
-            )?),
+            (Some(seq), _, Some(why)) => ui.standing(&client.fail(seq, why, text, on_secret)?),
             (None, None, None) => ui.listed("handoffs", &Listed { entries: client.sweep()?, more: false }),
             _ => Err(Failure::Usage("name the handoff with --reply".into())),
         }

@@ -1,7 +1,7 @@
 //! `mail`.
 
 use clap::Subcommand;
-use hush_sdk::{Client, EntryView, Letter, MailFilter, NewMail, Priority};
+use hush_sdk::{Client, EntryView, Letter, LetterFilter, NewLetter, Priority};
 
 use super::{Body, Limit, show_found};
 use crate::commands::search::Words;
@@ -76,20 +76,23 @@ impl Command {
         match self {
             Self::Send { to, subject, body, priority, screening } => {
                 let body = body.read()?.unwrap_or_default();
-                sent(ui, &client.send_mail(NewMail { to, subject, body, priority, on_secret: screening.on_secret() })?)
+                sent(
+                    ui,
+                    &client.send_mail(NewLetter { to, subject, body, priority, on_secret: screening.on_secret() })?,
+                )
             }
             Self::Reply { target, body, screening } => {
                 sent(ui, &client.reply_mail(target.number, body.read()?.unwrap_or_default(), screening.on_secret())?)
             }
             Self::Inbox { unread, from, since, limit } => {
                 let since = since.as_deref().map(hush_sdk::parse_since).transpose()?;
-                let inbox = client.inbox(&MailFilter { unread, from, since }, limit.limit)?;
+                let inbox = client.inbox(&LetterFilter { unread, from, since }, limit.limit)?;
                 let headings = ["", "", "FROM", "SENT", "", "SUBJECT"];
                 ui.list(&inbox, "No mail.", &headings, inbox.entries.iter().map(row))?;
                 ui.remark_if_more(inbox.more);
                 Ok(())
             }
-            Self::Read(target) => ui.entry(&client.read_mail(target.number)?),
+            Self::Read(target) => ui.entry(&client.read_letter(target.number)?),
             Self::Search { words, from, to, limit } => {
                 show_found(ui, &client.search_mail(&words.read()?, from.as_deref(), to.as_deref(), limit.limit)?)
             }

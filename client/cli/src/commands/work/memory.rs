@@ -45,13 +45,9 @@ enum MemoryCommand {
     #[command(long_flag = "strike")]
     Strike {
         /// Its number, as 12 or m12
-        #[arg(value_name = "N", value_parser = fact_number)]
+        #[arg(value_name = "N", value_parser = crate::args::fact_number)]
         number: u64,
     },
-}
-
-pub fn fact_number(text: &str) -> Result<u64, &'static str> {
-    entry_number(text.trim().trim_start_matches(['m', 'M']))
 }
 
 impl Memory {

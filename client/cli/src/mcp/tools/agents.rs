@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use hush_sdk::{ApprovalView, Errand, NewApproval, OnSecret, Rule, TriggerUpdate};
+use hush_sdk::{ApprovalStatus, ApprovalView, Errand, NewApproval, OnSecret, Rule, TriggerUpdate};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
@@ -87,8 +87,8 @@ impl Arguments for RequestApproval {
 fn report(call: &mut Call<'_>, approval: &ApprovalView) -> Result {
     let id = approval.id;
     call.tell(match approval.status {
-        "approved" => format!("Approval #{id} is approved, for exactly what it says."),
-        "pending" => {
+        ApprovalStatus::Approved => format!("Approval #{id} is approved, for exactly what it says."),
+        ApprovalStatus::Pending => {
             format!("Approval #{id} is pending. Do not act yet. Your person decides with `hush approval approve {id}`.")
         }
         _ => format!("Approval #{id} is denied. Do not do it."),

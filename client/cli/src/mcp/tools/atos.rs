@@ -1,6 +1,6 @@
 //! atos's tools. Each answers with the JSON of its command.
 
-use hush_sdk::{MailFilter, NewMail, NewSop, NewTask, OnSecret, TaskFields, TaskFilter, TaskUpdate, WorkStatus};
+use hush_sdk::{LetterFilter, NewLetter, NewSop, NewTask, OnSecret, TaskFields, TaskFilter, TaskUpdate, WorkStatus};
 use rmcp::model::JsonObject;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -42,9 +42,9 @@ tools! {
         /// A date, a time, or an age such as 2h
         since: Option<String>,
         limit: Option<u32>
-    } |client| client.inbox(&MailFilter { unread: unread == Some(true), from, since: tool::since(since)? }, tool::limit(limit, 20))?;
+    } |client| client.inbox(&LetterFilter { unread: unread == Some(true), from, since: tool::since(since)? }, tool::limit(limit, 20))?;
     /// Get one letter, and mark it read.
-    "mail_read" Adds "mail read" MailRead { id: Number } |client| client.read_mail(id.0)?;
+    "mail_read" Adds "mail read" MailRead { id: Number } |client| client.read_letter(id.0)?;
     /// Send mail, which the whole board can read.
     "mail_send" Adds "mail send" MailSend {
         /// Members or sessions, with commas between
@@ -53,7 +53,7 @@ tools! {
         body: String,
         /// P0 to P3
         priority: Option<String>
-    } |client| client.send_mail(NewMail { to: names(Some(to)), subject, body, priority: parse(priority)?, on_secret: ON_SECRET })?;
+    } |client| client.send_mail(NewLetter { to: names(Some(to)), subject, body, priority: parse(priority)?, on_secret: ON_SECRET })?;
     /// Answer a letter.
     "mail_reply" Adds "mail reply" MailReply { id: Number, body: String } |client| client.reply_mail(id.0, body, ON_SECRET)?;
     /// Count your mail, and how much of it is unread.

@@ -6,9 +6,9 @@ use serde::Deserialize;
 
 use super::agents::ask_person;
 use crate::failure::{Failure, Result};
+use crate::help::FEEDBACK;
 use crate::mcp::call::Call;
 use crate::mcp::tool::{Arguments, needed};
-use crate::ui::agents::FEEDBACK;
 
 /// List the boards that you can use, and the invitations that wait. The joined one is the default.
 #[derive(Deserialize, JsonSchema)]

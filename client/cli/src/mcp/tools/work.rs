@@ -4,8 +4,7 @@ use hush_sdk::{Evidence, OnSecret, Pattern, Revision};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::commands::work::change::verdict;
-use crate::commands::work::memory::fact_number;
+use crate::args::{fact_number, verdict};
 use crate::failure::{Failure, Result};
 use crate::mcp::call::Call;
 use crate::mcp::tool::{self, Arguments, Number, needed, number};

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::agents::ask_person;
-use crate::commands::writing::post_type;
+use crate::args::post_type;
 use crate::failure::Result;
 use crate::mcp::call::Call;
 use crate::mcp::tool::{Arguments, Number, names, needed, number};
@@ -91,8 +91,12 @@ impl Arguments for Post {
                 OnSecret::Refuse,
             )?);
         } else if let Some(why) = failed {
-            let why = [why].into_iter().chain(self.text).collect::<Vec<_>>().join("\n");
-            return call.ui.standing(&call.client.fail(needed(self.reply_to, "reply_to")?.0, why, OnSecret::Refuse)?);
+            return call.ui.standing(&call.client.fail(
+                needed(self.reply_to, "reply_to")?.0,
+                why,
+                self.text,
+                OnSecret::Refuse,
+            )?);
         }
         let file = match (&self.artifact_name, self.artifact_content) {
             (None, None) => None,

@@ -20,6 +20,14 @@ pub struct AgentScope {
     pub life: Option<Duration>,
 }
 
+impl AgentScope {
+    /// `expires` is a time such as `90d`, or `never`.
+    pub fn typed(boards: Vec<String>, expires: Option<&str>) -> Result<Self> {
+        let life = expires.filter(|time| !time.eq_ignore_ascii_case("never")).map(crate::parse_duration).transpose()?;
+        Ok(Self { boards, life })
+    }
+}
+
 impl Client {
     /// Makes an agent device whose seed is the token. The token is not kept, and cannot be shown again.
     pub fn token(&mut self, name: Label, scope: &AgentScope) -> Result<(Token, DeviceView)> {

@@ -3,12 +3,12 @@
 use hush_proto::wire::{Refusal, Response};
 use hush_proto::{Action, BoardId, Position, Stamped, Violation, limits};
 
-use super::{Session, check_purged, require};
+use super::{Peer, check_purged, require};
 use crate::boards::Gate;
 use crate::error::Failure;
 use crate::group::{BoardWork, Work};
 
-impl Session {
+impl Peer {
     pub(super) async fn repair(&self, board: BoardId, records: Vec<Stamped>, last: bool) -> Result<Response, Failure> {
         require(records.len() <= limits::RECORDS_PER_APPEND, Refusal::OverLimit)?;
         let hosted = self.relay.boards.log(board)?;

@@ -3,14 +3,14 @@
 use hush_proto::wire::{Refusal, Response};
 use hush_proto::{BoardId, FileId, Role, Seq, Stamped, Time, limits};
 
-use super::{Session, require};
+use super::{Peer, require};
 use crate::Error;
 use crate::error::Failure;
 use crate::files::StoredFile;
 use crate::group::{BoardWork, Work};
 use crate::store::Key;
 
-impl Session {
+impl Peer {
     /// A file that the record at `seq` names, or without one, a file of this device's own.
     ///
     /// Another's file is reached only through its record, so it is as private as that record.
@@ -48,6 +48,10 @@ impl Session {
             submit(BoardWork::Abandon(file, Time::MAX)).await?;
             self.relay.delete_doomed_files().await?;
             return Err(full.into());
+        }
+        // An upload that was dropped begins again here, so its deletion must not come afterwards.
+        if index == 0 && self.relay.is_doomed(file)? {
+            self.relay.delete_doomed_files().await?;
         }
         let grow = BoardWork::Grow(file, index, bytes.len() as u64);
         if self.relay.files.put(file, index, bytes).await? {

@@ -4,14 +4,14 @@ use hush_proto::wire::{HomePointer, Refusal, Response, Slot};
 use hush_proto::{MemberId, VerifyKey};
 use tokio::time::{Instant, timeout_at};
 
-use super::{Session, held, require};
+use super::{Peer, held, require};
 use crate::Error;
 use crate::error::Failure;
 use crate::group::Work;
 use crate::logins::{Login, LoginChange};
 use crate::store::Key;
 
-impl Session {
+impl Peer {
     fn stored_login(&self, member: MemberId, slot: Slot) -> Result<Option<Login>, Error> {
         let _settled = self.relay.boards.settled();
         Ok(self.relay.boards.store.get(Key::Login(member, slot))?.filter(Login::is_current))

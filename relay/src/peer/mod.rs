@@ -33,7 +33,7 @@ use crate::store::Key;
 /// Work on more records than this is moved off the threads that serve other connections.
 const QUICK_RECORDS: u64 = 64;
 
-pub(crate) struct Session {
+pub(crate) struct Peer {
     relay: Arc<Shared>,
     challenge: Challenge,
     /// A claim, which counts only where a roster bears it out.
@@ -49,10 +49,10 @@ pub(crate) struct Session {
     invites: Vec<(BoardId, VerifyKey)>,
 }
 
-impl Session {
+impl Peer {
     pub fn authenticate(relay: Arc<Shared>, challenge: Challenge, claim: &Authenticate) -> Option<Self> {
         claim.key.verify(&challenge.device_digest(claim.device), &claim.signature).ok()?;
-        let session = Self {
+        let peer = Self {
             relay,
             challenge,
             member: claim.member,
@@ -63,8 +63,8 @@ impl Session {
             belongs: AtomicBool::new(false),
             invites: Vec::new(),
         };
-        session.belongs.store(session.acts_for(session.member).ok()?, Ordering::Relaxed);
-        Some(session)
+        peer.belongs.store(peer.acts_for(peer.member).ok()?, Ordering::Relaxed);
+        Some(peer)
     }
 
     pub fn belongs(&self) -> bool {

@@ -3,12 +3,12 @@
 use hush_proto::wire::Refusal;
 use hush_proto::{Action, BoardId, Change, Parsed, Seq, Stamped};
 
-use super::{Session, require};
+use super::{Peer, require};
 use crate::Error;
 use crate::error::Failure;
 use crate::store::Key;
 
-impl Session {
+impl Peer {
     /// Refuses a board that has used this many times its quota.
     pub(super) fn check_room(&self, board: BoardId, quotas: u64) -> Result<(), Failure> {
         let used = self.relay.boards.log(board)?.map_or(0, |hosted| hosted.bytes + hosted.mark.files);
