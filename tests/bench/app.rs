@@ -1,5 +1,6 @@
 //! The terminal app in a pty of 80 by 24, from a key or a start to the bytes that show the result.
 
+use std::cell::RefCell;
 use std::fs::File;
 use std::io::{Read, Write};
 use std::process::Command;
@@ -49,9 +50,10 @@ impl App {
 
 pub fn report(boards: &[Fixture], runs: usize) {
     let search = format!("/\x1b[200~{RARE_WORD}\x1b[201~");
+    let letters = RefCell::new('Ѐ'..);
     let arrival = |board: &Fixture, mut app: App, _| {
-        // Unlike the last one in every cell.
-        let word = ["ζ", "ξ"][ben(board).post("a spacer").len() % 2].repeat(4);
+        // Unlike any before it, in every cell.
+        let word = letters.borrow_mut().next().unwrap().to_string().repeat(4);
         let (start, posting) = (Instant::now(), ben(board).start(&["post", "note", &word, "--ignore-unread"]));
         app.press("", &word);
         (start.elapsed(), posting.finish().ok()).0

@@ -162,3 +162,15 @@ fn the_app_outlasts_an_outage_a_resize_and_hostile_text_and_loses_no_draft() {
     terminal.shows("● online\n");
     assert_eq!(ben.history().pop().unwrap(), "for later");
 }
+
+#[test]
+#[ignore = "needs tmux"]
+fn the_app_loads_more_documents_at_the_end_of_their_list() {
+    let (team, [ana]) = Team::with(["ana"]);
+    let line = |number| format!("{{\"type\": \"document\", \"title\": \"{number}.md\", \"text\": \"x\"}}\n");
+    ana.pipe((100..250).map(line).collect::<String>().as_bytes(), &["import", "-"]).ok();
+    let terminal = Terminal::open(&team, &ana);
+    terminal.press(&["3"], "100.md");
+    assert!(!terminal.press(&["End"], "199.md").contains("249.md"));
+    terminal.press(&["End"], "249.md");
+}

@@ -41,6 +41,11 @@ fn a_write_against_an_old_version_gets_the_current_text_back() {
         "PLAN.md:1: TODO «two»\nPLAN.md:2: TODO «three»\n"
     );
     assert_eq!(ben.column(&["doc", "list"], "documents", "version"), ["3"]);
+    write(&ben, "NOTES.md", 0, "x").ok();
+    for (limit, count, more) in [("1", 1, true), ("2", 2, false), ("0", 2, false)] {
+        let listed = ben.run(&["doc", "list", "--limit", limit, "--json"]).ok().json();
+        assert_eq!((listed["documents"].as_array().unwrap().len(), &listed["more"]), (count, &more.into()));
+    }
 
     for (name, base, text, code) in
         [("OTHER.md", 1, "x", "no_such_document"), ("../x", 0, "x", "invalid"), ("PLAN.md", 3, "", "empty")]

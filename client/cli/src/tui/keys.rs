@@ -47,7 +47,7 @@ impl App {
             View::Thread(_) | View::Search(_) => "r reply · + react · Enter open · Esc back · ? help",
             View::Tasks => "←→ move · n new · Enter open · h history · ? help · q quit",
             View::Task(_) => "←→ move · r reply · h history · Esc back · ? help",
-            View::Documents => "Enter read · h history · ? help · q quit",
+            View::Documents(_) => "Enter read · h history · ? help · q quit",
             View::Document(_) => "↑↓ scroll · h history · Esc back · ? help",
             View::Members => "↑↓ scroll · a approve a device · ? help · q quit",
             View::Waiting => "Enter open · a approve a device · x decline an invitation · ? help · q quit",
@@ -105,12 +105,12 @@ impl App {
             KeyCode::Char(digit @ '1'..='5') => self.show_tab(digit as usize - '1' as usize),
             KeyCode::Tab | KeyCode::BackTab => self.show_next_board(if code == KeyCode::Tab { 1 } else { -1 }),
             KeyCode::Esc => self.back(),
-            KeyCode::Up | KeyCode::Char('k') => self.go_up(|pane| pane.step(false)),
-            KeyCode::Down | KeyCode::Char('j') => self.pane().step(true),
-            KeyCode::PageUp => self.go_up(|pane| pane.scroll(-1)),
-            KeyCode::PageDown | KeyCode::Char(' ') => self.pane().scroll(1),
-            KeyCode::Home | KeyCode::Char('g') => self.go_up(|pane| pane.scroll(isize::MIN)),
-            KeyCode::End | KeyCode::Char('G') => self.pane().scroll(isize::MAX),
+            KeyCode::Up | KeyCode::Char('k') => self.go(|pane| pane.step(false)),
+            KeyCode::Down | KeyCode::Char('j') => self.go(|pane| pane.step(true)),
+            KeyCode::PageUp => self.go(|pane| pane.scroll(-1)),
+            KeyCode::PageDown | KeyCode::Char(' ') => self.go(|pane| pane.scroll(1)),
+            KeyCode::Home | KeyCode::Char('g') => self.go(|pane| pane.scroll(isize::MIN)),
+            KeyCode::End | KeyCode::Char('G') => self.go(|pane| pane.scroll(isize::MAX)),
             KeyCode::Char('/') => {
                 if !matches!(self.pane().view, View::Search(_)) {
                     self.open(View::Search(String::new()));
@@ -212,15 +212,17 @@ impl App {
         }
     }
 
-    /// At the top of a conversation, earlier entries are loaded.
-    fn go_up(&mut self, go: impl FnOnce(&mut Pane)) {
+    /// At the top of a conversation, and at the end of the documents, more are loaded.
+    fn go(&mut self, go: impl FnOnce(&mut Pane)) {
         let pane = self.pane();
         go(pane);
-        if let (true, View::Conversation(count)) = (pane.is_at_start(), &pane.view)
-            && pane.items().count() >= *count
-        {
-            (pane.view, self.is_stale) = (View::Conversation(count + ENTRIES), true);
+        let (is_at_start, is_at_last, shown) = (pane.is_at_start(), pane.is_at_last(), pane.items().count());
+        match &mut pane.view {
+            View::Conversation(count) if is_at_start && shown >= *count => *count += ENTRIES,
+            View::Documents(count) if is_at_last && shown >= *count => *count += ENTRIES,
+            _ => return,
         }
+        self.is_stale = true;
     }
 
     fn ask_for(&mut self, purpose: Purpose) {

@@ -7,7 +7,7 @@ use crate::ui::agents::render_approval;
 use crate::ui::text::{Ink, Paint, lines};
 use crate::ui::{Ui, entry};
 
-/// How many entries a conversation gains when it is scrolled to its top.
+/// How many rows a conversation gains when it is scrolled to its top, and the documents at their end.
 pub const ENTRIES: usize = 100;
 /// Of an entry among others.
 const LINES: usize = 12;
@@ -20,7 +20,8 @@ pub enum View {
     /// Its latest entries.
     Conversation(usize),
     Tasks,
-    Documents,
+    /// The first of them.
+    Documents(usize),
     Members,
     Waiting,
     Search(String),
@@ -36,7 +37,7 @@ pub enum View {
 pub const TABS: [(&str, View); 5] = [
     ("Conversation", View::Conversation(ENTRIES)),
     ("Tasks", View::Tasks),
-    ("Docs", View::Documents),
+    ("Docs", View::Documents(ENTRIES)),
     ("Members", View::Members),
     ("Waiting", View::Waiting),
 ];
@@ -82,11 +83,12 @@ impl Pages<'_> {
         let rows = match view {
             View::Conversation(count) => self.conversation(*count)?,
             View::Tasks => self.tasks()?,
-            View::Documents => {
-                let documents = self.client.documents()?;
+            View::Documents(count) => {
+                let documents = self.client.documents(*count)?;
                 let table = self.shown(|ui| ui.documents(&documents))?;
-                let items =
-                    [Item::Text].into_iter().chain(documents.into_iter().map(|document| Item::Document(document.name)));
+                let items = [Item::Text]
+                    .into_iter()
+                    .chain(documents.0.into_iter().map(|document| Item::Document(document.name)));
                 table.lines().map(String::from).zip(items).collect()
             }
             View::Members => {

@@ -52,6 +52,10 @@ impl Pane {
         self.top == 0 && self.selected == self.choices().next()
     }
 
+    pub fn is_at_last(&self) -> bool {
+        self.selected == self.choices().last()
+    }
+
     /// The same item stays selected, at the same place on the screen.
     pub fn replace(&mut self, rows: Vec<Row>) {
         let (key, before) =
@@ -117,9 +121,7 @@ impl Pane {
     }
 
     fn note_end(&mut self) {
-        self.is_at_end = matches!(self.view, View::Conversation(_))
-            && self.top == self.last_top()
-            && self.selected == self.choices().last();
+        self.is_at_end = matches!(self.view, View::Conversation(_)) && self.top == self.last_top() && self.is_at_last();
     }
 
     fn last_top(&self) -> usize {

@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::text::{Ink, line, plain, when};
-use super::{Ui, entry, listing};
+use super::{Ui, entry};
 use crate::failure::Result;
 
 #[derive(Serialize)]
@@ -118,7 +118,7 @@ impl Ui {
         })
     }
 
-    pub fn documents(&self, documents: &[DocumentView]) -> Result {
+    pub fn documents(&self, (documents, more): &(Vec<DocumentView>, bool)) -> Result {
         let row = |document: &DocumentView| {
             vec![
                 (Ink::Number, format!("#{}", document.seq)),
@@ -131,7 +131,14 @@ impl Ui {
             ]
         };
         let headings = ["", "VERSION", "SIZE", "BY", "CHANGED", "", "NAME"];
-        self.list(&listing("documents", documents), "No documents.", &headings, documents.iter().map(row))
+        self.list(
+            &json!({ "documents": documents, "more": more }),
+            "No documents.",
+            &headings,
+            documents.iter().map(row),
+        )?;
+        self.remark_if_more(*more);
+        Ok(())
     }
 
     pub fn document_lines(&self, (lines, more): (Vec<DocumentLine>, bool)) -> Result {

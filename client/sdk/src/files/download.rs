@@ -13,9 +13,10 @@ use hush_keys::{FileCipher, FileKey, Layout};
 use hush_proto::limits::{CHUNK_BYTES, CHUNK_OVERHEAD};
 use hush_proto::wire::{Refusal, Request, Response};
 use hush_proto::{BoardId, Seq};
-use zeroize::Zeroizing;
 
+use super::Plain;
 use super::pipeline::Pipeline;
+use crate::ahead::{Give, alongside};
 use crate::home::Scratch;
 use crate::{Client, Error, Progress, Result, Stage};
 
@@ -32,7 +33,7 @@ impl Download {
         for index in 0..self.layout.chunks() {
             let chunk =
                 self.spooled(index).ok_or_else(|| Error::file(&self.path)(io::ErrorKind::InvalidData.into()))?;
-            to.write_all(&chunk).map_err(Error::Output)?;
+            to.write_all(&chunk.0).map_err(Error::Output)?;
         }
         Ok(())
     }
@@ -47,20 +48,26 @@ impl Download {
         u64::from(index) * (CHUNK_BYTES + CHUNK_OVERHEAD) as u64
     }
 
-    fn spooled(&self, index: u32) -> Option<Zeroizing<Vec<u8>>> {
+    fn spooled(&self, index: u32) -> Option<Plain> {
         let mut chunk = vec![0; self.layout.encrypted_len(index)];
         self.spool.read_exact_at(&mut chunk, Self::offset(index)).ok()?;
         self.decrypt(index, chunk)
     }
 
     /// The file's own bytes in a chunk.
-    fn decrypt(&self, index: u32, chunk: Vec<u8>) -> Option<Zeroizing<Vec<u8>>> {
-        let mut chunk = Zeroizing::new(chunk);
-        (chunk.len() == self.layout.encrypted_len(index)).then_some(())?;
-        self.cipher.decrypt(index, index + 1 == self.layout.chunks(), &mut chunk).ok()?;
-        chunk.truncate(self.layout.content_len(index));
+    fn decrypt(&self, index: u32, chunk: Vec<u8>) -> Option<Plain> {
+        let mut chunk = Plain(chunk);
+        (chunk.0.len() == self.layout.encrypted_len(index)).then_some(())?;
+        self.cipher.decrypt(index, index + 1 == self.layout.chunks(), &mut chunk.0).ok()?;
+        chunk.0.truncate(self.layout.content_len(index));
         Some(chunk)
     }
+}
+
+enum Chunk {
+    Spooled(Plain),
+    /// With its index.
+    Fetched(u32, Vec<u8>),
 }
 
 impl Client {
@@ -77,13 +84,13 @@ impl Client {
         let (spool, path) = self.home.scratch(Scratch::Download, board, seq)?;
         let (download, mut hasher) = (Download { spool, path, layout, cipher: key.cipher(file.id) }, key.hasher());
 
-        let mut pipeline = Pipeline::new(self);
-        // The first chunk that has not been asked for. Once one is missing here, so are all the rest.
-        let mut unasked = 0;
-        let mut fetch = || {
+        let fetch = |give: Give<'_, Chunk>| {
+            let mut pipeline = Pipeline::new(self);
+            // The first chunk that has not been asked for. Once one is missing here, so are all the rest.
+            let mut unasked = 0;
             for index in 0..layout.chunks() {
                 let chunk = match pipeline.is_empty().then(|| download.spooled(index)).flatten() {
-                    Some(chunk) => chunk,
+                    Some(chunk) => Chunk::Spooled(chunk),
                     None => {
                         pipeline.client.outage.take().map_or(Ok(()), Err)?;
                         unasked = index.max(unasked);
@@ -96,11 +103,12 @@ impl Client {
                             .spool
                             .write_all_at(&chunk, Download::offset(index))
                             .map_err(Error::file(&download.path))?;
-                        download.decrypt(index, chunk).ok_or(Error::BadFile(seq.0))?
+                        Chunk::Fetched(index, chunk)
                     }
                 };
-                hasher.update(&chunk);
-                draft.write_all(&chunk).map_err(Error::Output)?;
+                if !give(chunk) {
+                    break;
+                }
                 let done = file.size.min(u64::from(index + 1) * CHUNK_BYTES as u64);
                 pipeline.client.options.observer.progress(Progress {
                     stage: Stage::Downloading,
@@ -108,10 +116,18 @@ impl Client {
                     total: file.size,
                 });
             }
-            // Everyone who can read the record has the key, so the tags alone would let any of them swap the file.
-            if hasher.finish() == file.hash { Ok(()) } else { Err(Error::BadFile(seq.0)) }
+            Ok(())
         };
-        match fetch() {
+        let fetched = alongside(fetch, |chunk| {
+            let chunk = match chunk {
+                Chunk::Spooled(chunk) => chunk,
+                Chunk::Fetched(index, chunk) => download.decrypt(index, chunk).ok_or(Error::BadFile(seq.0))?,
+            };
+            hasher.update(&chunk.0);
+            draft.write_all(&chunk.0).map_err(Error::Output)
+        });
+        // Everyone who can read the record has the key, so the tags alone would let any of them swap the file.
+        match fetched.and_then(|()| (hasher.finish() == file.hash).then_some(()).ok_or(Error::BadFile(seq.0))) {
             Ok(()) => Ok(download),
             Err(Error::BadFile(_) | Error::Refused(Refusal::NoSuchChunk)) => {
                 download.finish();

@@ -116,10 +116,10 @@ impl Store {
     }
 
     /// The first of each name that starts with `prefix`, in the order of their names.
-    pub fn named_under(&self, board: BoardNo, of: PostType, prefix: &str) -> Result<Vec<Seq>> {
-        let sql =
-            "SELECT min(id) FROM entries WHERE name >= ?1 AND name < ?1 || char(1114111) GROUP BY name ORDER BY name";
-        self.all(sql, [name_key(board, of, prefix)], |row| seq_at(row, 0))
+    pub fn named_under(&self, board: BoardNo, of: PostType, prefix: &str, limit: usize) -> Result<Vec<Seq>> {
+        let sql = "SELECT min(id) FROM entries WHERE name >= ?1 AND name < ?1 || char(1114111)
+                   GROUP BY name ORDER BY name LIMIT ?2";
+        self.all(sql, (name_key(board, of, prefix), limit.min(i32::MAX as usize)), |row| seq_at(row, 0))
     }
 
     /// A board's sealed secrets, in order.

@@ -22,7 +22,7 @@ impl Client {
     pub fn settings(&mut self) -> Result<Vec<Setting>> {
         let board = self.board_to_read()?;
         self.store
-            .named_under(board.no, PostType::Config, "")?
+            .named_under(board.no, PostType::Config, "", usize::MAX)?
             .into_iter()
             .map(|seq| self.setting_at(&board, seq))
             .collect()

@@ -34,10 +34,12 @@ pub struct DocumentLine {
 }
 
 impl Client {
-    pub fn documents(&mut self) -> Result<Vec<DocumentView>> {
+    /// The first `limit` by name, and whether there are more.
+    pub fn documents(&mut self, limit: usize) -> Result<(Vec<DocumentView>, bool)> {
         let board = self.board_to_read()?;
-        let documents = self.store.named_under(board.no, PostType::Document, "")?;
-        documents.into_iter().map(|seq| self.document_view(&board, seq)).collect()
+        let documents = self.store.named_under(board.no, PostType::Document, "", limit.saturating_add(1))?;
+        let views = documents.iter().take(limit).map(|seq| self.document_view(&board, *seq));
+        Ok((views.collect::<Result<_>>()?, documents.len() > limit))
     }
 
     pub(crate) fn document_view(&self, board: &Board, seq: Seq) -> Result<DocumentView> {
@@ -152,7 +154,7 @@ impl Client {
         let board = self.board_to_read()?;
         let documents = match name {
             Some(name) => vec![self.find_named(&board, PostType::Document, name)?],
-            None => self.store.named_under(board.no, PostType::Document, "")?,
+            None => self.store.named_under(board.no, PostType::Document, "", usize::MAX)?,
         };
         let mut lines = Vec::new();
         for seq in documents {

@@ -77,7 +77,8 @@ impl From<EntryView> for SopView {
 impl Client {
     pub fn sops(&mut self, role: Option<&str>) -> Result<Vec<SopView>> {
         let board = self.board_to_read()?;
-        let documents = self.views(&board, self.store.named_under(board.no, PostType::Document, FOLDER)?)?;
+        let documents =
+            self.views(&board, self.store.named_under(board.no, PostType::Document, FOLDER, usize::MAX)?)?;
         let is_for = |sop: &SopView| {
             role.is_none_or(|role| sop.role.as_ref().is_some_and(|its| its.eq_ignore_ascii_case(role.trim())))
         };

@@ -102,15 +102,11 @@ impl Client {
                 .collect();
         }
         let folder = if name.is_empty() { String::new() } else { format!("{name}/") };
-        let documents = self.store.named_under(board.no, PostType::Document, &folder)?;
+        let documents = self.store.named_under(board.no, PostType::Document, &folder, wanted)?;
         if documents.is_empty() && !name.is_empty() {
             return Err(no_such_path(&format!("files/{name}")));
         }
-        documents
-            .into_iter()
-            .take(wanted)
-            .map(|seq| Ok(Node::of_version(self.document_view(board, seq)?, false)))
-            .collect()
+        documents.into_iter().map(|seq| Ok(Node::of_version(self.document_view(board, seq)?, false))).collect()
     }
 
     fn logged(&self, board: &Board, file: &str) -> Result<EntryView> {

@@ -15,8 +15,12 @@ use crate::{editor, input};
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// List the documents
-    List,
+    /// List the documents, by name
+    List {
+        /// Show this many, or with 0 all
+        #[arg(long, value_name = "N", default_value = "100", value_parser = super::limit)]
+        limit: usize,
+    },
     /// Print a document's text
     Read {
         name: String,
@@ -100,7 +104,7 @@ impl About {
 impl Command {
     pub fn run(self, client: &mut Client, ui: &Ui) -> Result {
         match self {
-            Self::List => ui.documents(&client.documents()?),
+            Self::List { limit } => ui.documents(&client.documents(limit)?),
             Self::Read { name, version } => ui.show(&client.read_document(&name, version)?, |document| {
                 ui.say(format!("This is v{} of #{}.", document.work.version.unwrap_or_default(), document.seq));
                 ui.verbatim(document.text.as_deref().unwrap_or_default(), document.flags.contains(&"flagged"))

@@ -81,7 +81,7 @@ impl Command {
             Self::Recap(_)
                 | Self::Ls(_)
                 | Self::Cat(_)
-                | Self::Doc(Doc::List | Doc::Read { .. } | Doc::History { .. } | Doc::Grep { .. })
+                | Self::Doc(Doc::List { .. } | Doc::Read { .. } | Doc::History { .. } | Doc::Grep { .. })
                 | Self::Task(Task::List { .. } | Task::Get(_) | Task::History { .. } | Task::Search { .. })
         )
     }

@@ -54,7 +54,7 @@ impl Arguments for Doc {
         call.offset =
             matches!(self.action, DocAction::List | DocAction::Read | DocAction::History).then_some(self.offset);
         let revision = match self.action {
-            DocAction::List => return ui.documents(&call.client.documents()?),
+            DocAction::List => return ui.documents(&call.client.documents(tool::limit(self.limit, 100))?),
             DocAction::Read => {
                 let document = call.client.read_document(name?, self.version)?;
                 call.tell(format!(
