@@ -14,6 +14,9 @@ pub const FILES_PER_RECORD: usize = 16;
 
 /// The plaintext in each chunk of a file but the last.
 pub const CHUNK_BYTES: usize = 2 * MIB;
+/// A chunk is written to a file in pieces of this. For a whole one Linux takes a huge page, which a virtual machine
+/// has often handed back to its host, and then the write takes ten times as long.
+pub const WRITE_BYTES: usize = 64 * KIB;
 /// The step that small files are padded to.
 pub const LEAST_CHUNK_BYTES: usize = 4 * KIB;
 /// What encryption adds to a chunk: a nonce and a tag.

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use futures_util::{StreamExt, TryStreamExt};
+use hush_proto::limits::WRITE_BYTES;
 use hush_proto::{BoardId, DeviceId, FileId, Header};
 use object_store::aws::AmazonS3Builder;
 use object_store::local::LocalFileSystem;
@@ -10,6 +11,7 @@ use object_store::path::Path;
 use object_store::prefix::PrefixStore;
 use object_store::{ObjectStore, ObjectStoreExt, PutMode, RetryConfig};
 use serde::{Deserialize, Serialize};
+use tokio_tungstenite::tungstenite::Bytes;
 
 use crate::{DataFolder, Error};
 
@@ -77,7 +79,9 @@ impl Files {
 
     /// Says whether the chunk is new. One that is there already stays as it is, so sending it again is harmless.
     pub async fn put(&self, file: StoredFile, index: u32, bytes: Vec<u8>) -> Result<bool, Error> {
-        match self.objects.put_opts(&file.chunk(index), bytes.into(), PutMode::Create.into()).await {
+        let bytes = Bytes::from(bytes);
+        let pieces = bytes.chunks(WRITE_BYTES).map(|piece| bytes.slice_ref(piece)).collect();
+        match self.objects.put_opts(&file.chunk(index), pieces, PutMode::Create.into()).await {
             Err(object_store::Error::AlreadyExists { .. }) => Ok(false),
             put => Ok(put.map(|_| true)?),
         }

@@ -1,4 +1,4 @@
-//! Using a second core to get items ready while the first stores or sends them.
+//! Using a second core to get items ready while the first stores them.
 
 use std::sync::mpsc;
 

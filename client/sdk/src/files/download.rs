@@ -10,12 +10,12 @@ use std::path::PathBuf;
 
 use hush_board::Attachment;
 use hush_keys::{FileCipher, FileKey, Layout};
-use hush_proto::limits::{CHUNK_BYTES, CHUNK_OVERHEAD};
+use hush_proto::limits::{CHUNK_BYTES, CHUNK_OVERHEAD, WRITE_BYTES};
 use hush_proto::wire::{Refusal, Request, Response};
 use hush_proto::{BoardId, Seq};
 
-use super::Plain;
 use super::pipeline::Pipeline;
+use super::plain::Plain;
 use crate::ahead::{Give, alongside};
 use crate::home::Scratch;
 use crate::{Client, Error, Progress, Result, Stage};
@@ -33,7 +33,7 @@ impl Download {
         for index in 0..self.layout.chunks() {
             let chunk =
                 self.spooled(index).ok_or_else(|| Error::file(&self.path)(io::ErrorKind::InvalidData.into()))?;
-            to.write_all(&chunk.0).map_err(Error::Output)?;
+            chunk.write_to(to)?;
         }
         Ok(())
     }
@@ -46,6 +46,11 @@ impl Download {
 
     fn offset(index: u32) -> u64 {
         u64::from(index) * (CHUNK_BYTES + CHUNK_OVERHEAD) as u64
+    }
+
+    fn keep(&self, index: u32, chunk: &[u8]) -> Result<()> {
+        let mut pieces = chunk.chunks(WRITE_BYTES).zip((Self::offset(index)..).step_by(WRITE_BYTES));
+        pieces.try_for_each(|(piece, at)| self.spool.write_all_at(piece, at)).map_err(Error::file(&self.path))
     }
 
     fn spooled(&self, index: u32) -> Option<Plain> {
@@ -99,10 +104,7 @@ impl Client {
                             unasked += 1;
                         }
                         let Response::Chunk(chunk) = pipeline.pop()? else { return Err(Error::Garbled) };
-                        download
-                            .spool
-                            .write_all_at(&chunk, Download::offset(index))
-                            .map_err(Error::file(&download.path))?;
+                        download.keep(index, &chunk)?;
                         Chunk::Fetched(index, chunk)
                     }
                 };
@@ -124,7 +126,7 @@ impl Client {
                 Chunk::Fetched(index, chunk) => download.decrypt(index, chunk).ok_or(Error::BadFile(seq.0))?,
             };
             hasher.update(&chunk.0);
-            draft.write_all(&chunk.0).map_err(Error::Output)
+            chunk.write_to(draft)
         });
         // Everyone who can read the record has the key, so the tags alone would let any of them swap the file.
         match fetched.and_then(|()| (hasher.finish() == file.hash).then_some(()).ok_or(Error::BadFile(seq.0))) {

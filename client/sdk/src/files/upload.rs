@@ -12,9 +12,8 @@ use hush_proto::wire::{Request, Response};
 use hush_proto::{FileId, codec};
 use zeroize::Zeroizing;
 
-use super::Plain;
 use super::pipeline::Pipeline;
-use crate::ahead::{Give, alongside};
+use super::plain::Plain;
 use crate::limits::DOCUMENT_BYTES;
 use crate::store::Board;
 use crate::text::fill;
@@ -129,39 +128,38 @@ impl Client {
         let mut pipeline = Pipeline::new(self);
         pipeline.push(Request::CountChunks { board: board.id, seq: None, file });
         let Response::Count(stored) = pipeline.pop()? else { return Err(Error::Garbled) };
-        let mut size = 0;
-        let encrypt = |give: Give<'_, _>| {
-            let mut layout = None::<Layout>;
-            for index in 0..u32::MAX {
-                let mut chunk = Plain(Vec::with_capacity(CHUNK_BYTES + CHUNK_OVERHEAD));
-                chunk.0.resize(CHUNK_BYTES, 0);
-                if layout.is_none() {
-                    let filled = source.fill(&mut chunk.0)?;
-                    hasher.update(&chunk.0[..filled]);
-                    size += filled as u64;
-                    layout = Layout::of(size).filter(|_| filled < CHUNK_BYTES);
-                }
-                chunk.0.truncate(layout.map_or(CHUNK_BYTES, |layout| layout.padded_len(index)));
-                let last = layout.is_some_and(|layout| layout.chunks() == index + 1);
-                let request = (index >= stored).then(|| {
-                    cipher.encrypt(index, last, &mut chunk.0);
-                    Request::PutChunk { board: board.id, seq: None, file, index, bytes: std::mem::take(&mut chunk.0) }
-                });
-                if !give((request, last, size)) || last {
-                    break;
-                }
+        let (mut size, mut layout) = (0, None::<Layout>);
+        for index in 0..u32::MAX {
+            let mut chunk = Plain(Vec::with_capacity(CHUNK_BYTES + CHUNK_OVERHEAD));
+            chunk.0.resize(CHUNK_BYTES, 0);
+            if layout.is_none() {
+                let filled = source.fill(&mut chunk.0)?;
+                hasher.update(&chunk.0[..filled]);
+                size += filled as u64;
+                layout = Layout::of(size).filter(|_| filled < CHUNK_BYTES);
             }
-            Ok(())
-        };
-        alongside(encrypt, |(request, last, done): (Option<Request>, bool, u64)| {
-            request.into_iter().for_each(|request| pipeline.push(request));
+            chunk.0.truncate(layout.map_or(CHUNK_BYTES, |layout| layout.padded_len(index)));
+            let last = layout.is_some_and(|layout| layout.chunks() == index + 1);
+
+            if index >= stored {
+                cipher.encrypt(index, last, &mut chunk.0);
+                pipeline.push(Request::PutChunk {
+                    board: board.id,
+                    seq: None,
+                    file,
+                    index,
+                    bytes: std::mem::take(&mut chunk.0),
+                });
+            }
             while pipeline.is_full() || (last && !pipeline.is_empty()) {
                 pipeline.pop()?;
             }
-            let total = if last { done } else { total.max(done + CHUNK_BYTES as u64) };
-            pipeline.client.options.observer.progress(Progress { stage: Stage::Uploading, done, total });
-            Ok::<_, Error>(())
-        })?;
+            let total = if last { size } else { total.max(size + CHUNK_BYTES as u64) };
+            pipeline.client.options.observer.progress(Progress { stage: Stage::Uploading, done: size, total });
+            if last {
+                break;
+            }
+        }
         drop(pipeline);
 
         // Two commands that shared one upload must not both name it: a purge of either deletes it.
