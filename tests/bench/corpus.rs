@@ -28,10 +28,15 @@ impl Corpus {
         Self { lines, rng }
     }
 
-    /// Two lines and a ticket number, so that no two entries are alike.
+    /// Two lines and a ticket number, so that no two entries are alike. None looks like a secret.
     pub fn text(&mut self) -> String {
-        let [first, second] = [(); 2].map(|()| &self.lines[self.rng.usize(..self.lines.len())]);
-        format!("{first} {second} OPS-{}", self.rng.u32(..100_000))
+        loop {
+            let [first, second] = [(); 2].map(|()| &self.lines[self.rng.usize(..self.lines.len())]);
+            let text = format!("{first} {second} OPS-{}", self.rng.u32(..100_000));
+            if hush_board::filter::find(&text).is_empty() {
+                return text;
+            }
+        }
     }
 
     pub fn commonest_word(&self) -> &str {
