@@ -96,6 +96,12 @@ fn an_sop_is_a_document_whose_steps_are_printed_and_not_run() {
     ana.run(&create).ok();
     assert_eq!(ben.refusal(&create), refused(3, "stale_version"));
     ben.pipe(b"---\r\nrole: cto\r\n---\r\n### Step 1: Think\r\n", &["doc", "write", "sops/weekly.md"]).ok();
+    assert_eq!(ana.run(&["sop", "start", "weekly"]).ok().json()["role"], "cto");
+    ben.pipe(b"---\rrole: ceo\r---\r### Step 1: Think\r", &["doc", "write", "sops/weekly.md", "--base-version", "1"])
+        .ok();
+    assert_eq!(ana.run(&["sop", "start", "weekly"]).ok().json()["role"], "ceo");
+    ben.pipe(b"---\nrole: cto\n---\n### Step 1: Think\n", &["doc", "write", "sops/weekly.md", "--base-version", "2"])
+        .ok();
 
     assert_eq!(
         ben.run(&["sop", "start", "hourly"]).ok().json(),

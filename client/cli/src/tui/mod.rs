@@ -14,7 +14,8 @@ use std::sync::mpsc::{self, Receiver};
 use hush_sdk::Observer;
 use ratatui::DefaultTerminal;
 use ratatui::crossterm::event::{DisableBracketedPaste, EnableBracketedPaste};
-use ratatui::crossterm::execute;
+use ratatui::crossterm::terminal::{Clear, ClearType};
+use ratatui::crossterm::{cursor, execute};
 
 use self::app::App;
 use self::background::{Background, Event};
@@ -35,7 +36,7 @@ pub fn run(context: &Context) -> Result {
     // ratatui's own hook restores the rest first. A panic on any thread ends the app.
     let report = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
-        let _ = execute!(io::stdout(), DisableBracketedPaste);
+        let _ = execute!(io::stdout(), DisableBracketedPaste, cursor::Show);
         report(panic);
         std::process::exit(PANICKED);
     }));
@@ -43,11 +44,7 @@ pub fn run(context: &Context) -> Result {
     app.background.read_input()?;
     let shown = execute!(io::stdout(), EnableBracketedPaste).and_then(|()| show(&mut app, &mut terminal, &events));
     // Some terminals keep what the other screen last held.
-    let cleared = execute!(
-        io::stdout(),
-        DisableBracketedPaste,
-        ratatui::crossterm::terminal::Clear(ratatui::crossterm::terminal::ClearType::All)
-    );
+    let cleared = execute!(io::stdout(), DisableBracketedPaste, Clear(ClearType::All));
     ratatui::restore();
 
     app.notices.iter().for_each(|notice| context.ui.say(notice));
