@@ -93,6 +93,8 @@ fn a_person_sees_a_post_arrive_replies_searches_moves_a_task_and_approves_a_requ
     terminal.press(&["Enter", "2"], "todo (1)");
     terminal.press(&["Right"], "doing (1)");
     assert_eq!(ben.standing(&task), "doing");
+    terminal.press(&["n", "Another", "Enter"], "The task is #");
+    terminal.press(&["Right"], "doing (2)");
 
     let command = format!("make deploy {} ; make more", "❤️".repeat(30));
     let asking = ana.session("scout").start(&["approval", "request", "Deploy", "--command", &command]);

@@ -93,6 +93,9 @@ fn an_sop_is_a_document_whose_steps_are_printed_and_not_run() {
         "--steps",
         &steps.to_string(),
     ];
+    let misspelt =
+        ["sop", "create", "--name", "n", "--role", "r", "--steps", r#"[{"title": "Go", "command": "make"}]"#];
+    assert!(ana.run(&misspelt).exits(1).stderr.contains("unknown"));
     ana.run(&create).ok();
     assert_eq!(ben.refusal(&create), refused(3, "stale_version"));
     ben.pipe(b"---\r\nrole: cto\r\n---\r\n### Step 1: Think\r\n", &["doc", "write", "sops/weekly.md"]).ok();

@@ -16,7 +16,7 @@ fn an_install_merges_into_each_runtime_s_file_and_gives_it_a_device_on_the_named
     std::fs::create_dir_all(team.path("user/.codex")).unwrap();
     std::fs::write(team.path("user/.claude.json"), r#"{"theme": "dark", "mcpServers": {"other": {"command": "x"}}}"#)
         .unwrap();
-    std::fs::write(team.path("user/.codex/config.toml"), "# mine\nmodel = \"m\"\n").unwrap();
+    std::fs::write(team.path("user/.codex/config.toml"), "# mine\r\nmodel = \"m\"\r\n").unwrap();
     assert_eq!(ana.refusal(&["mcp", "install", "cursor"]), refused(1, "which_board"));
 
     let json_files = [
@@ -46,7 +46,7 @@ fn an_install_merges_into_each_runtime_s_file_and_gives_it_a_device_on_the_named
     let install = |boards| ana.field(&["mcp", "install", "codex", "--only", boards], "/device/id");
     let (first, config) = (install("ops"), read(".codex/config.toml"));
     assert!(
-        config.starts_with("# mine\nmodel = \"m\"\n")
+        config.starts_with("# mine\r\nmodel = \"m\"\r\n")
             && config.contains("[mcp_servers.hush]")
             && !config.contains("hush+ws")
     );

@@ -141,11 +141,12 @@ fn init_asks_for_what_is_missing_and_the_editor_and_pager_are_used() {
     ana.pipe(b"first\n", &["doc", "write", "PLAN.md"]).ok();
     editing("second", &["doc", "edit", "PLAN.md"]);
     assert_eq!(ana.history(), ["at length", "first\nsecond\n"]);
-    let refused = editing(&crate::credential(), &["post", "note"]);
-    let kept = refused.split("kept in ").nth(1).unwrap().lines().next().unwrap().trim().trim_end_matches('.');
-    assert_eq!(std::fs::read_to_string(kept).unwrap().trim(), crate::credential());
-
-    std::fs::remove_dir_all(std::path::Path::new(kept).parent().unwrap()).unwrap();
+    for (typed, text) in [(crate::credential(), crate::credential()), ("unsent > $0; false".into(), "unsent".into())] {
+        let refused = editing(&typed, &["post", "note"]);
+        let kept = refused.split("kept in ").nth(1).unwrap().lines().next().unwrap().trim().trim_end_matches('.');
+        assert_eq!(std::fs::read_to_string(kept).unwrap().trim(), text);
+        std::fs::remove_dir_all(std::path::Path::new(kept).parent().unwrap()).unwrap();
+    }
     let hung_up = editing("$0; kill -HUP $PPID; sleep 9; true", &["post", "note"]);
     assert!(hung_up.contains("text.md") && !std::path::Path::new(hung_up.lines().next().unwrap().trim()).exists());
 

@@ -13,11 +13,12 @@ pub struct Sop {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Step {
-    #[serde(skip_deserializing)]
+    #[serde(default)]
     pub id: u32,
     pub title: String,
-    /// The lines of its shell fences, less blanks and comments.
+    /// The lines of its shell fences, less blanks and comments. One that ends in a backslash goes on.
     #[serde(default)]
     pub commands: Vec<String>,
     /// The rest of its section.
@@ -47,9 +48,7 @@ impl Sop {
                     sop.guide(&text[std::mem::replace(from, span.end)..span.start]);
                     let inside = events.by_ref().take_while(|(event, _)| *event != Event::End(TagEnd::CodeBlock));
                     let code: String = inside.map(|(_, span)| &text[span]).collect();
-                    let commands =
-                        code.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
-                    sop.steps.last_mut().expect("a step is open").commands.extend(commands.map(String::from));
+                    sop.steps.last_mut().expect("a step is open").commands.extend(commands(&code));
                 }
                 _ => {}
             }
@@ -104,6 +103,19 @@ impl Sop {
     }
 }
 
+fn commands(code: &str) -> Vec<String> {
+    let (mut commands, mut goes_on) = (Vec::<String>::new(), false);
+    for line in code.lines() {
+        match (commands.last_mut(), line.trim()) {
+            (Some(command), _) if goes_on => command.extend(["\n", line]),
+            (_, line) if line.is_empty() || line.starts_with('#') => continue,
+            (_, line) => commands.push(line.into()),
+        }
+        goes_on = line.bytes().rev().take_while(|byte| *byte == b'\\').count() % 2 == 1;
+    }
+    commands
+}
+
 fn is_shell(language: &str) -> bool {
     matches!(language.split_whitespace().next().unwrap_or_default().to_lowercase().as_str(), "bash" | "sh" | "shell")
 }
@@ -132,5 +144,11 @@ mod tests {
         let look = Step { id: 1, title: "Look".into(), commands: vec!["ls -l".into()], guidance };
         assert_eq!(sop.steps, [look, Step { id: 2, title: "Leave".into(), ..Step::default() }]);
         assert_eq!(Sop::parse(&sop.to_markdown()), sop);
+    }
+
+    #[test]
+    fn a_continued_line_is_one_command() {
+        let code = "# not this \\\ndf -h \\\n  /tmp\necho \\\\\nuptime\n";
+        assert_eq!(commands(code), ["df -h \\\n  /tmp", "echo \\\\", "uptime"]);
     }
 }

@@ -1,10 +1,9 @@
 //! Writing a long text in the person's own editor.
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::Path;
 use std::process::Command;
 
-use hush_sdk::Error;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 use signal_hook::low_level::emulate_default_handler;
@@ -45,18 +44,12 @@ pub fn edit(ui: &Ui, text: &str, send: impl FnOnce(String) -> Result) -> Result 
         .find_map(|name| std::env::var(name).ok().filter(|line| !line.is_empty()))
         .unwrap_or("vi".into());
     let status = Command::new("/bin/sh").args(["-c", &format!("{editor} \"$0\"")]).arg(&path).status()?;
-    if !status.success() {
-        return Err(Error::file(editor.as_ref())(io::Error::other(format!(
-            "the editor ended with {status}, so nothing was sent"
-        )))
-        .into());
-    }
+    let ended = if status.success() { Ok(()) } else { Err(Failure::Editor(status)) };
     let edited = input::file_text(&path).map(|edited| edited.to_string());
     if edited.as_ref().is_ok_and(|edited| *edited == text.replace("\r\n", "\n")) {
-        ui.say("The text is as it was, so nothing was sent.");
-        return Ok(());
+        return ended.map(|()| ui.say("The text is as it was, so nothing was sent."));
     }
-    edited.and_then(send).inspect_err(|failure| {
+    ended.and(edited).and_then(send).inspect_err(|failure| {
         if failure.advice().outcome != hush_sdk::Outcome::Saved {
             ui.say(kept(&folder.keep().join("text.md")));
         }

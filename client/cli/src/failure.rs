@@ -36,6 +36,8 @@ pub enum Failure {
     /// A command that was given a secret has failed, and has said why itself.
     #[error("the command exited with {0}")]
     Command(u8),
+    #[error("the editor ended with {0}, so nothing was sent")]
+    Editor(std::process::ExitStatus),
     #[error("a check failed")]
     Unwell,
     #[error("the demo went wrong at `{0}`")]
@@ -72,7 +74,7 @@ impl Failure {
             }
             Self::Declined => Advice::new("declined", Outcome::Failed, "answer `y`, or pass --yes, to go ahead"),
             Self::BinarySecret => {
-                Advice::new("binary_secret", Outcome::Failed, "pass --out FILE, or pipe it to a program")
+                Advice::new("binary_secret", Outcome::Failed, "run `hush unseal` with --out FILE, or into a pipe")
             }
             Self::StillOn(_) => {
                 Advice::new("still_a_member", Outcome::NotAllowed, "ask those boards' owners to remove them")
@@ -81,6 +83,7 @@ impl Failure {
             Self::Output(_) | Self::Unheard => {
                 Advice::new("output", Outcome::Failed, "check where the output goes, and the free space there")
             }
+            Self::Editor(_) => Advice::new("editor", Outcome::Failed, "VISUAL or EDITOR names the editor"),
             Self::Unwell => Advice::new("check_failed", Outcome::Failed, "the list names each fix"),
             Self::Demo(_) => Advice::new("demo", Outcome::Failed, "the message above says why"),
         }

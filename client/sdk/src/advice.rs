@@ -106,7 +106,7 @@ impl Error {
                 advice("unfit_for_environment", Failed, "the secret was not given out; use `hush unseal N --out FILE`")
             }
             Self::SecretTooLarge { .. } => {
-                advice("secret_too_large", Failed, "pass --out FILE, or pipe it to a program without --json")
+                advice("secret_too_large", Failed, "run `hush unseal` with --out FILE, or into a pipe without --json")
             }
             Self::OwnToOthers => {
                 advice("own_to_others", Failed, "leave out --to, or pass --public for the whole board to read it")

@@ -60,7 +60,7 @@ fn check_free(path: &Path, overwrite: bool) -> Result<()> {
         Ok(_) if !overwrite => Err(Error::FileExists(path.into())),
         Err(error) if error.kind() != io::ErrorKind::NotFound => Err(Error::file(path)(error)),
         _ if path.as_os_str().as_encoded_bytes().ends_with(b"/") => {
-            Err(Error::file(path)(io::ErrorKind::IsADirectory.into()))
+            Err(Error::file(path)(io::Error::new(io::ErrorKind::NotFound, "there is no such folder")))
         }
         _ => Ok(()),
     }

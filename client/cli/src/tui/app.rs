@@ -129,6 +129,11 @@ impl App {
         self.is_stale = true;
         match outcome {
             Ok(Outcome::Said(said)) => self.message = Some(said),
+            Ok(Outcome::Task(seq)) => {
+                self.message = Some(format!("The task is #{seq}"));
+                self.refresh();
+                self.pane().select(&seq.to_string());
+            }
             Ok(Outcome::Secret(shown)) => self.held.push(Overlay::Secret(shown)),
             Ok(Outcome::Login(review)) => {
                 let question = format!("{} Did you just run `hush login` on it yourself?", describe_login(&review));

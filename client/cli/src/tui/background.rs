@@ -36,6 +36,8 @@ pub enum Link {
 
 pub enum Outcome {
     Said(String),
+    /// A task was made, or found to be there already.
+    Task(u64),
     Secret(Shown),
     Login(Box<LoginReview>),
 }

@@ -265,7 +265,7 @@ impl App {
                 pane.is_at_end |= matches!(pane.view, View::Conversation(_));
             }
             Purpose::Task => self.submit(move |client| {
-                Ok(said("The task is")(client.create_task(NewTask { title: text, ..NewTask::default() })?.0))
+                Ok(Outcome::Task(client.create_task(NewTask { title: text, ..NewTask::default() })?.0.seq))
             }),
             Purpose::DeviceCode => {
                 // An agent's request gets the board that is shown.

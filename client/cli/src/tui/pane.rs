@@ -78,15 +78,24 @@ impl Pane {
             true => self.choices().find(|at| Some(*at) > self.selected).filter(|_| span.end <= bottom),
             false => self.choices().rfind(|at| Some(*at) < self.selected).filter(|_| span.start >= self.top),
         };
-        match next.and_then(|at| Some((at, self.spans.get(at)?.clone()))) {
-            Some((at, span)) => {
-                let fitting = span.end.saturating_sub(self.size.1);
-                (self.selected, self.top) =
-                    (Some(at), self.top.clamp(fitting.min(span.start), fitting.max(span.start)));
-            }
-            None => self.top = if is_down { self.last_top().min(self.top + 1) } else { self.top.saturating_sub(1) },
+        if next.and_then(|at| self.go_to(at)).is_none() {
+            self.top = if is_down { self.last_top().min(self.top + 1) } else { self.top.saturating_sub(1) };
         }
         self.note_end();
+    }
+
+    /// The item with this key, if it is here.
+    pub fn select(&mut self, key: &str) {
+        let found = self.choices().find(|at| self.rows[*at].1.key().as_deref() == Some(key));
+        found.and_then(|at| self.go_to(at));
+    }
+
+    /// Selects a row, and scrolls no further than it takes to show it.
+    fn go_to(&mut self, at: usize) -> Option<()> {
+        let span = self.spans.get(at)?;
+        let fitting = span.end.saturating_sub(self.size.1);
+        (self.selected, self.top) = (Some(at), self.top.clamp(fitting.min(span.start), fitting.max(span.start)));
+        Some(())
     }
 
     /// By this many screens.

@@ -78,5 +78,7 @@ fn merge_toml(config: &str, program: String, arguments: &[String]) -> Result<Str
     let server = server.ok_or("its mcp_servers is not a table")?;
     server.insert("command", toml_edit::value(program));
     server.insert("args", toml_edit::value(toml_edit::Array::from_iter(arguments)));
-    Ok(document.to_string())
+    // toml_edit writes LF, except inside a string.
+    let merged = document.to_string();
+    Ok(if config.contains("\r\n") { merged.replace("\r\n", "\n").replace('\n', "\r\n") } else { merged })
 }

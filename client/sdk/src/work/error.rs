@@ -9,7 +9,7 @@ pub enum WorkError {
     /// They have now been shown, so the same post goes through if there are no `more`.
     #[error("nothing was posted: first look at {}", numbers(entries))]
     Unread { entries: Vec<EntryView>, more: bool },
-    #[error("#{} has changed since the version that this was written against", .0.seq)]
+    #[error("#{} is at v{}, and this was not written against that version", .0.seq, .0.work.version.unwrap_or(1))]
     Conflict(Box<EntryView>),
     #[error("#{seq} is taken: {holder}")]
     Held { seq: u64, holder: HoldView },

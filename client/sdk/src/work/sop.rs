@@ -113,8 +113,10 @@ impl Client {
         }
         let steps = steps.map(|json| serde_json::from_str(&json)).transpose();
         // The parser's own message may quote a value.
-        let steps = steps
-            .map_err(|error| WorkError::BadSteps(format!("see line {}, column {}", error.line(), error.column())))?;
+        let steps = steps.map_err(|error| {
+            let what = if error.is_data() { "a key is missing, unknown or of the wrong type" } else { "bad JSON" };
+            WorkError::BadSteps(format!("{what}, at line {}, column {}", error.line(), error.column()))
+        })?;
         let document = document_name(&name);
         let sop = Sop { name: Some(name), role: Some(role), frequency, description, steps: steps.unwrap_or_default() };
         let revision = Revision::Whole { text: sop.to_markdown(), base: Some(0) };
