@@ -83,6 +83,11 @@ impl Time {
         let millis = u64::try_from(duration.as_millis()).unwrap_or(u64::MAX);
         Self(self.0.saturating_add(millis)).min(Self::MAX)
     }
+
+    #[must_use]
+    pub fn minus(self, duration: Duration) -> Self {
+        Self(self.0.saturating_sub(Self(0).plus(duration).0))
+    }
 }
 
 impl From<std::time::SystemTime> for Time {

@@ -34,7 +34,7 @@ impl Shared {
         self.rates.retain_recent();
         block_in_place(|| self.boards.forget_idle())?;
         self.committer.submit(Work::ForgetOldLogins).await?;
-        let idle_since = Time(crate::now().0.saturating_sub(UNNAMED_LIFE.as_millis() as u64));
+        let idle_since = crate::now().minus(UNNAMED_LIFE);
         for (file, _) in
             self.of_files::<(StoredFile, Time)>(Key::Unnamed)?.into_iter().filter(|(_, grown)| *grown <= idle_since)
         {

@@ -141,6 +141,9 @@ fn init_asks_for_what_is_missing_and_the_editor_and_pager_are_used() {
     ana.pipe(b"first\n", &["doc", "write", "PLAN.md"]).ok();
     editing("second", &["doc", "edit", "PLAN.md"]);
     assert_eq!(ana.history(), ["at length", "first\nsecond\n"]);
+    std::fs::write(team.path("old.txt"), "one\rtwo\r").unwrap();
+    ana.run(&["post", "artifact", "as it is", "--file", "old.txt"]).ok();
+    assert!(editing("> /dev/null; true", &["doc", "edit", "old.txt"]).contains("as it was"));
     for (typed, text) in [(crate::credential(), crate::credential()), ("unsent > $0; false".into(), "unsent".into())] {
         let refused = editing(&typed, &["post", "note"]);
         let kept = refused.split("kept in ").nth(1).unwrap().lines().next().unwrap().trim().trim_end_matches('.');

@@ -46,7 +46,7 @@ pub fn edit(ui: &Ui, text: &str, send: impl FnOnce(String) -> Result) -> Result 
     let status = Command::new("/bin/sh").args(["-c", &format!("{editor} \"$0\"")]).arg(&path).status()?;
     let ended = if status.success() { Ok(()) } else { Err(Failure::Editor(status)) };
     let edited = input::file_text(&path).map(|edited| edited.to_string());
-    if edited.as_ref().is_ok_and(|edited| *edited == text.replace("\r\n", "\n")) {
+    if edited.as_ref().is_ok_and(|edited| *edited == input::unix_lines(text)) {
         return ended.map(|()| ui.say("The text is as it was, so nothing was sent."));
     }
     ended.and(edited).and_then(send).inspect_err(|failure| {

@@ -33,9 +33,12 @@ pub fn optional(argument: Option<String>) -> Result<Option<String>> {
 /// The text of a file, or for `-` of stdin, with Unix line ends.
 pub fn file_text(path: &Path) -> Result<Zeroizing<String>> {
     let name = if path == Path::new("-") { STDIN.as_ref() } else { path };
-    let text = hush_sdk::read_text(open(path)?, name, TEXT_BYTES)?;
-    // Among other line ends, a lone CR is part of a line, as in a log with a progress bar.
-    Ok(Zeroizing::new(text.replace(if text.contains('\n') { "\r\n" } else { "\r" }, "\n")))
+    Ok(Zeroizing::new(unix_lines(&hush_sdk::read_text(open(path)?, name, TEXT_BYTES)?)))
+}
+
+/// Among other line ends, a lone CR is part of a line, as in a log with a progress bar.
+pub fn unix_lines(text: &str) -> String {
+    text.replace(if text.contains('\n') { "\r\n" } else { "\r" }, "\n")
 }
 
 /// A file, or for `-` stdin. Neither is buffered, since a buffer would keep a copy of a secret.

@@ -61,7 +61,7 @@ impl Pane {
         let (key, before) =
             (self.item().and_then(Item::key), self.selected.and_then(|at| self.spans.get(at)).map(|span| span.start));
         self.rows = rows;
-        let same = self.choices().find(|at| self.rows[*at].1.key() == key);
+        let same = key.and_then(|key| self.find(&key));
         let near = || self.choices().find(|at| Some(*at) >= self.selected).or(self.choices().last());
         self.selected = if self.is_at_end { self.choices().last() } else { same.or_else(near) };
         self.wrap();
@@ -86,8 +86,11 @@ impl Pane {
 
     /// The item with this key, if it is here.
     pub fn select(&mut self, key: &str) {
-        let found = self.choices().find(|at| self.rows[*at].1.key().as_deref() == Some(key));
-        found.and_then(|at| self.go_to(at));
+        self.find(key).and_then(|at| self.go_to(at));
+    }
+
+    fn find(&self, key: &str) -> Option<usize> {
+        self.choices().find(|at| self.rows[*at].1.key().as_deref() == Some(key))
     }
 
     /// Selects a row, and scrolls no further than it takes to show it.

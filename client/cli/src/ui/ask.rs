@@ -32,6 +32,14 @@ impl Ui {
         }
     }
 
+    /// The same, after showing what is meant. That is part of the question, so it is shown with `--json` too.
+    pub fn confirm_shown(&self, rendered: &str, question: &str) -> Result {
+        if !self.json || !self.yes && self.can_ask() {
+            self.aside(rendered.trim_end());
+        }
+        self.confirm(question)
+    }
+
     pub fn ask(&self, question: &str) -> Result<bool> {
         self.put(question).and_then(|()| read_answer())
     }

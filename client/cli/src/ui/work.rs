@@ -187,10 +187,8 @@ impl Ui {
 
     pub fn preview(&self, publication: &Publication) -> Result {
         let show = |Piece { post_type, text, content, .. }: &Piece| {
-            let lines = text.lines().chain(content.iter().flat_map(|content| content.lines()));
-            lines.fold(self.paint.ink(Ink::Strong, post_type.name()) + "\n", |out, text| {
-                out + entry::INDENT + &line(text) + "\n"
-            })
+            let heading = self.paint.ink(Ink::Strong, post_type.name());
+            format!("{heading}\n{}{}", entry::indented(text), entry::indented(content.as_deref().unwrap_or_default()))
         };
         self.show(&Preview { preview: true, publication }, |_| publication.entries.iter().map(show).collect())
     }

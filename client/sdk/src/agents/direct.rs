@@ -15,7 +15,7 @@ use crate::client::new_op;
 use crate::select::{Needs, SHORTEST_ID};
 use crate::store::{Board, Shelf};
 use crate::sync::{Intent, SealIntent};
-use crate::{AgentError, BoardView, Client, EntryView, Error, InviteView, OnSecret, Result, time};
+use crate::{AgentError, BoardView, Client, EntryView, Errand, Error, InviteView, OnSecret, Result, time};
 
 const DIRECT_INVITE_LIFE: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 const MOST_LISTED: usize = 100;
@@ -184,8 +184,18 @@ impl Client {
     /// in `/session`. An agent opens one only with a contact.
     pub fn dm(&mut self, name: &str, text: Option<String>, on_secret: OnSecret) -> Result<Direct> {
         self.prepare_write(false)?;
+        let (with, session) = self.find_recipient(name)?;
+        self.message(with, session, text, on_secret)
+    }
+
+    /// The same message, for an agent that may not open the board to ask its person for.
+    pub fn dm_errand(&self, name: &str, text: Option<String>) -> Result<Errand> {
+        self.find_recipient(name).map(|(with, session)| Errand::Direct { with, session, text })
+    }
+
+    fn find_recipient(&self, name: &str) -> Result<(MemberId, Option<Handle>)> {
         let (name, session) = name.split_once('/').map_or((name, None), |(name, session)| (name, Some(session)));
-        self.message(self.find_person(name)?, session.map(str::parse).transpose()?, text, on_secret)
+        Ok((self.find_person(name)?, session.map(str::parse).transpose()?))
     }
 
     pub(super) fn message(

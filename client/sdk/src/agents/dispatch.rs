@@ -7,7 +7,7 @@ use std::process::{Child, Command};
 use std::time::{Duration, Instant};
 
 use hush_board::Session;
-use hush_proto::{Seq, Time};
+use hush_proto::Seq;
 
 use super::mailbox::Collection;
 use crate::home::Scratch;
@@ -98,7 +98,7 @@ impl Client {
     fn skip_old_mail(&self) -> Result<()> {
         for board in self.visible_boards()? {
             if !self.store.is_greeted(board.no, self.reader())? {
-                let since = Time(self.stamp_time(&board).0.saturating_sub(MISSED_TRIGGER.as_millis() as u64));
+                let since = self.stamp_time(&board).minus(MISSED_TRIGGER);
                 self.store.mark_mailed(
                     board.no,
                     self.reader(),

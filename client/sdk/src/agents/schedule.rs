@@ -77,7 +77,7 @@ impl Clock {
 
     /// The latest time after `last` that has come within `late`, and the first that has not come.
     pub fn due(&self, last: Time, now: Time, late: Duration) -> (Option<Time>, Option<Time>) {
-        let (mut due, mut next) = (None, self.after(last.max(Time(now.0.saturating_sub(late.as_millis() as u64)))));
+        let (mut due, mut next) = (None, self.after(last.max(now.minus(late))));
         while let Some(time) = next.filter(|time| *time <= now) {
             (due, next) = (next, self.after(time));
         }

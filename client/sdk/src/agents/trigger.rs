@@ -187,11 +187,7 @@ impl Client {
             }
             let watched = self.store.watched(board.no, id)?.max(since);
             if watched < board.applied {
-                let oldest = self.store.first_since(
-                    board.no,
-                    board.applied,
-                    Time(now.0.saturating_sub(MISSED_TRIGGER.as_millis() as u64)),
-                )?;
+                let oldest = self.store.first_since(board.no, board.applied, now.minus(MISSED_TRIGGER))?;
                 let causes =
                     self.causes(board, &trigger.rule, watched.next().max(oldest), Detail::fires_left(&fired, now))?;
                 self.store.write(|| {

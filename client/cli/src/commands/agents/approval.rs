@@ -107,11 +107,7 @@ impl Decision {
     fn run(self, client: &mut Client, ui: &Ui, approved: bool) -> Result {
         let request = client.review_approval(self.target.number)?;
         if approved && request.status == ApprovalStatus::Pending {
-            // It is part of the question, so it is shown with --json too.
-            if !ui.json || !ui.yes && ui.can_ask() {
-                ui.aside(render_approval(ui.paint_aside, &request).trim_end());
-            }
-            ui.confirm("Approve exactly this?")?;
+            ui.confirm_shown(&render_approval(ui.paint_aside, &request), "Approve exactly this?")?;
         }
         let decided = client.decide(&request, approved, input::optional(self.note)?)?;
         let link = decided.invitation.map(|made| made.link.encode());

@@ -121,11 +121,7 @@ impl Verify {
         let place = plan.commit.as_ref().map_or("in an empty folder".into(), |commit| format!("at commit {commit}"));
         ui.say(format!("@{} claims: {}", plan.claim.by(), plan.claim.headline()));
         ui.say(format!("Their check runs {place}, with no network and none of your files."));
-        // It is part of the question, so it is shown with --json too.
-        if !ui.json || !ui.yes && ui.can_ask() {
-            ui.aside(crate::ui::text::command(ui.paint_aside, &plan.command).trim_end());
-        }
-        ui.confirm("Run it?")?;
+        ui.confirm_shown(&crate::ui::text::command(ui.paint_aside, &plan.command), "Run it?")?;
         let show = |line: &str| {
             if !ui.json {
                 ui.aside(&format!("{} {}", ui.paint_aside.ink(Ink::Faint, "│"), plain(line)));

@@ -1,6 +1,6 @@
 //! `people` and `agents`.
 
-use hush_sdk::{AgentError, Errand, Error, OnSecret};
+use hush_sdk::{AgentError, Error, OnSecret};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -47,9 +47,8 @@ impl Arguments for People {
 fn direct(call: &mut Call<'_>, name: &str, text: Option<String>) -> Result {
     match call.client.dm(name, text.clone(), OnSecret::Refuse) {
         Err(Error::Agent(AgentError::NoDirectBoard(_))) if text.is_some() => {
-            let (name, session) = name.split_once('/').map_or((name, None), |(name, session)| (name, Some(session)));
-            let with = call.client.person(name)?.id;
-            ask_person(call, Errand::Direct { with, session: session.map(str::parse).transpose()?, text })
+            let errand = call.client.dm_errand(name, text)?;
+            ask_person(call, errand)
         }
         direct => {
             let direct = direct?;
